@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint requirements
+
+install: .venv/dev-installed
+
+demo: .venv/installed
+	$(BIN)/watchdesk demo $(ARGS)
+
+test: install
+	$(BIN)/pytest $(ARGS)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
+
+# Needs uv. Run it after changing the dependencies in pyproject.toml.
+requirements:
+	uv pip compile -q --universal --python-version 3.11 --custom-compile-command "make requirements" \
+		pyproject.toml -o requirements.txt
+	uv pip compile -q --universal --python-version 3.11 --custom-compile-command "make requirements" \
+		--no-annotate --extra dev -c requirements.txt pyproject.toml -o requirements-dev.txt
+
+.venv/installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Watchdesk needs Python 3.11 or later. Name one with PYTHON=...")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -r requirements.txt
+	$(BIN)/pip install -q --no-deps -e .
+	@touch $@
+
+.venv/dev-installed: .venv/installed requirements-dev.txt
+	$(BIN)/pip install -q -r requirements-dev.txt
+	@touch $@

@@ -1,0 +1,34 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+
+class User(AbstractUser):
+    """`username` is the config's `name`. An administrator is a Django superuser."""
+
+    first_name = None  # type: ignore[assignment]
+    last_name = None  # type: ignore[assignment]
+    full_name = models.CharField(max_length=150, blank=True)
+    is_service = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return self.full_name or self.username
+
+    def get_full_name(self) -> str:
+        return str(self)
+
+    def get_short_name(self) -> str:
+        return self.username
+
+
+class Token(models.Model):
+    """Only the hash is kept. A token is 256 random bits, so a fast hash is enough."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    issued_at = models.DateTimeField()
+
+    class Meta:
+        abstract = True
+
+
+class UserToken(Token):
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")

@@ -1,0 +1,76 @@
+"""Letting people in. No account ever has a default password: each begins with a one-time link."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.tokens import default_token_generator
+from django.core import signing
+from django.db import transaction
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+
+from accounts.models import User
+from common.errors import Conflict, Forbidden
+from common.locks import exclusive
+from trail import services as trail
+from trail.events import Event
+
+SETUP_SALT = "first administrator"
+
+
+def require_person(user: User) -> None:
+    if user.is_service:
+        raise Forbidden(f"{user.username} is a service account, and decides nothing.")
+
+
+def needs_setup() -> bool:
+    return not User.objects.filter(is_superuser=True).exists()
+
+
+def setup_path() -> str:
+    return reverse("setup", args=[signing.dumps("", salt=SETUP_SALT)])
+
+
+def setup_link_is_live(token: str) -> bool:
+    try:
+        signing.loads(
+            token, salt=SETUP_SALT, max_age=timedelta(seconds=settings.PASSWORD_RESET_TIMEOUT)
+        )
+    except signing.BadSignature:
+        return False
+    return needs_setup()
+
+
+@exclusive("setup")
+def create_first_administrator(*, name: str, password: str) -> User:
+    """`name` may be someone whom the config lists and who has not signed in yet."""
+    if not needs_setup():
+        raise Conflict("This desk already has an administrator.")
+    user = User.objects.filter(username=name).first()
+    if user and (user.is_service or user.has_usable_password() or not user.is_active):
+        raise Conflict(f"The name {name} is taken.")
+    user = user or User(username=name)
+    user.set_password(password)
+    user.is_superuser = True
+    user.save()
+    trail.record(trail.draft(Event.ADMIN_MADE, actor=user, name=name))
+    return user
+
+
+@transaction.atomic
+def invite(user: User, *, actor: User | None = None, admin: bool = False) -> str:
+    """The path of a link with which `user` sets a password, once."""
+    if user.is_service:
+        raise Forbidden(f"{user.username} is a service account: it uses tokens, not a password.")
+    if admin and not user.is_superuser:
+        user.is_superuser = True
+        user.save(update_fields=["is_superuser"])
+        trail.record(trail.draft(Event.ADMIN_MADE, actor=actor, name=user.username))
+    trail.record(trail.draft(Event.INVITED, actor=actor, name=user.username))
+    uid = urlsafe_base64_encode(str(user.pk).encode())
+    return reverse("set-password", args=[uid, default_token_generator.make_token(user)])
+
+
+@transaction.atomic
+def record_sign_in(user: User, **_: object) -> None:
+    trail.record(trail.draft(Event.SIGNED_IN, actor=user))

@@ -1,0 +1,46 @@
+from django.contrib.auth import login
+from django.contrib.auth.forms import SetPasswordForm
+from django.contrib.auth.views import PasswordResetConfirmView
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+
+from accounts import services
+from accounts.forms import SetupForm
+from accounts.models import User
+from common.errors import Conflict
+from trail import services as trail
+from trail.events import Event
+
+BACKEND = "accounts.backends.PeopleOnlyBackend"
+
+
+@sensitive_post_parameters()
+def setup(request: HttpRequest, token: str) -> HttpResponse:
+    if not services.setup_link_is_live(token):
+        return render(request, "accounts/setup.html", status=410)
+    form = SetupForm(request.POST or None)
+    if form.is_valid():
+        try:
+            user = services.create_first_administrator(
+                name=form.cleaned_data["username"], password=form.cleaned_data["password1"]
+            )
+        except Conflict as refusal:
+            form.add_error("username", str(refusal))
+        else:
+            login(request, user, backend=BACKEND)
+            return redirect("home")
+    return render(request, "accounts/setup.html", {"form": form})
+
+
+class SetPassword(PasswordResetConfirmView):
+    template_name = "accounts/set_password.html"
+    post_reset_login = True
+    post_reset_login_backend = BACKEND
+    success_url = "/"
+
+    @transaction.atomic
+    def form_valid(self, form: "SetPasswordForm[User]") -> HttpResponse:
+        trail.record(trail.draft(Event.PASSWORD_SET, actor=form.user))
+        return super().form_valid(form)

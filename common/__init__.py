@@ -1,0 +1,1 @@
+"""What every app needs and none owns: the clock, refusals, locks and waking workers."""

@@ -1,0 +1,61 @@
+"""Writes of many rows. The ORM spends several times the database's own cost on building these."""
+
+import json
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from django.db import connection, models
+
+Row = Sequence[Any]
+
+
+def insert(
+    model: type[models.Model], fields: Sequence[str], rows: Iterable[Row], *, on_conflict: str = ""
+) -> int:
+    """Insert rows of values for `fields`, and return how many were written."""
+    columns = ", ".join(_column(model, name) for name in fields)
+    marks = ", ".join(["%s"] * len(fields))
+    conflict = f" ON CONFLICT {on_conflict}" if on_conflict else ""
+    sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks}){conflict}"
+    return _execute(sql, model, fields, rows)
+
+
+def update(model: type[models.Model], fields: Sequence[str], rows: Iterable[Row]) -> None:
+    """Set `fields` from rows of their values, each followed by its id."""
+    assignments = ", ".join(f"{_column(model, name)} = %s" for name in fields)
+    _execute(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", model, fields, rows)
+
+
+def save(objects: Sequence[models.Model], fields: Sequence[str]) -> None:
+    if objects:
+        rows = ([*(getattr(each, name) for name in fields), each.pk] for each in objects)
+        update(type(objects[0]), fields, rows)
+
+
+def _column(model: type[models.Model], name: str) -> str:
+    return f'"{model._meta.get_field(name).column}"'  # type: ignore[union-attr]
+
+
+def _adapter(field: object) -> Callable[[Any], Any] | None:
+    if isinstance(field, models.DateTimeField):
+        return connection.ops.adapt_datetimefield_value
+    if isinstance(field, models.JSONField):
+        return json.dumps
+    if isinstance(field, models.IntegerField) and field.choices:
+        return int
+    return None
+
+
+def _execute(
+    sql: str, model: type[models.Model], fields: Sequence[str], rows: Iterable[Row]
+) -> int:
+    adapted = [list(row) for row in rows]
+    if not adapted:
+        return 0
+    for index, name in enumerate(fields):
+        if adapt := _adapter(model._meta.get_field(name)):
+            for row in adapted:
+                row[index] = adapt(row[index])
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, adapted)
+        return int(cursor.rowcount)

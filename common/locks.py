@@ -1,0 +1,19 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from zlib import crc32
+
+from django.db import connection, transaction
+
+
+@contextmanager
+def exclusive(name: str) -> Iterator[None]:
+    """A transaction that no other holder of `name` overlaps, in any process.
+
+    The lock ends with the transaction, so a crash cannot leave it held. SQLite needs none:
+    its transactions begin IMMEDIATE, which admits one writer.
+    """
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            with connection.cursor() as cursor:
+                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [crc32(name.encode())])
+        yield

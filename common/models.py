@@ -1,0 +1,13 @@
+from django.db import models
+
+
+class Lane(models.TextChoices):
+    """A Celery queue with workers of its own, so that a slow target never delays triage."""
+
+    TRIAGE = "triage"
+    OUTBOUND = "outbound"
+
+
+class Heartbeat(models.Model):
+    lane = models.CharField(primary_key=True, max_length=20, choices=Lane)
+    at = models.DateTimeField()

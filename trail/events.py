@@ -1,0 +1,45 @@
+from django.db import models
+
+
+class Event(models.TextChoices):
+    """Each label completes a sentence that starts with the actor. Braces name the entry's data."""
+
+    CASE_STARTED = "case.started", "started the case with an alert from {source}"
+    CASE_QUEUED = "case.queued", "put the case in the queue"
+    CASE_HELD = "case.held", "kept the case open (guard: {guard})"
+    CASE_AUTO_CLOSED = "case.auto_closed", "closed the case ({closer})"
+    CASE_REOPENED = "case.reopened", "reopened the case"
+    CASE_CLAIMED = "case.claimed", "claimed the case"
+    CASE_RELEASED = "case.released", "released the case"
+    CASE_VERDICT = "case.verdict", "gave the verdict “{verdict}”"
+    CASE_RESOLVED = "case.resolved", "resolved the case"
+    CASE_SPLIT = "case.split", "set aside the alerts that came after the page was shown ({alerts})"
+    AUDIT_DRAWN = "audit.drawn", "drew the case for audit"
+    AUDIT_ANSWERED = "audit.answered", "answered the audit with “{verdict}”"
+
+    PROPOSED = "proposal.proposed", "proposed {action}"
+    APPROVED = "proposal.approved", "approved {action} ({approvals} of {quorum})"
+    REJECTED = "proposal.rejected", "rejected {action}"
+    WITHDRAWN = "proposal.withdrawn", "withdrew {action}"
+    ESCALATED = "proposal.escalated", "escalated {action} to {group}"
+    EXPIRED = "proposal.expired", "let {action} expire: it lacked its quorum"
+    EXECUTING = "proposal.executing", "began to run {action}"
+    SUCCEEDED = "proposal.succeeded", "recorded that {action} succeeded"
+    FAILED = "proposal.failed", "recorded that {action} failed"
+    UNKNOWN = "proposal.unknown", "could not tell whether {action} took effect"
+
+    LETTER_KEPT = "intake.letter_kept", "kept a dead letter from {source}"
+    LETTER_RETRIED = "intake.letter_retried", "retried a dead letter from {source}"
+    LETTER_DISMISSED = "intake.letter_dismissed", "dismissed a dead letter from {source}"
+    FILE_INGESTED = "intake.file", "began to take in a file for {source} (alerts: {alerts})"
+
+    CONFIG_ADDED = "config.added", "added the {kind} {name}"
+    CONFIG_CHANGED = "config.changed", "changed the {kind} {name}"
+    CONFIG_REMOVED = "config.removed", "removed the {kind} {name}"
+
+    ADMIN_MADE = "account.admin_made", "made {name} an administrator"
+    INVITED = "account.invited", "made a sign-in link for {name}"
+    PASSWORD_SET = "account.password_set", "set their password"
+    SIGNED_IN = "account.signed_in", "signed in"
+    TOKEN_ISSUED = "account.token_issued", "issued a token for the {kind} {name}"
+    TOKENS_REVOKED = "account.tokens_revoked", "revoked the tokens of the {kind} {name}"

@@ -1,0 +1,65 @@
+import json
+from datetime import UTC
+
+from django.db import models
+
+from common.text import canonical, sha256
+from trail.events import Event
+
+
+class Entry(models.Model):
+    """One line of the trail. Ids are plain numbers, so no other table's change can touch it."""
+
+    at = models.DateTimeField()
+    event = models.CharField(max_length=40)
+    actor_id = models.BigIntegerField(null=True)
+    queue_id = models.BigIntegerField(null=True)
+    case_id = models.BigIntegerField(null=True)
+    proposal_id = models.BigIntegerField(null=True)
+    # JSON kept as text: PostgreSQL's jsonb respells values, which would change the hash.
+    data = models.TextField()
+    note_hash = models.CharField(max_length=64)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["queue_id", "id"], name="entry_queue"),
+            models.Index(fields=["case_id"], name="entry_case"),
+            models.Index(
+                fields=["proposal_id"],
+                condition=models.Q(proposal_id__isnull=False),
+                name="entry_proposal",
+            ),
+        ]
+
+    @property
+    def sentence(self) -> str:
+        return Event(self.event).label.format_map(json.loads(self.data))
+
+    def digest(self) -> str:
+        at = self.at.astimezone(UTC).isoformat(timespec="microseconds")
+        subjects = [self.actor_id, self.queue_id, self.case_id, self.proposal_id]
+        return sha256(canonical([self.pk, at, self.event, *subjects, self.data, self.note_hash]))
+
+
+class Note(models.Model):
+    """An entry's free text. It may be personal, so the chain holds only its salted hash."""
+
+    entry = models.OneToOneField(Entry, models.DO_NOTHING, primary_key=True, db_constraint=False)
+    salt = models.CharField(max_length=32)
+    text = models.TextField()
+
+    def digest(self) -> str:
+        return sha256(self.salt + self.text)
+
+
+class Unsealed(models.Model):
+    """An entry that waits for the sealer, with its digest as it was written."""
+
+    entry = models.OneToOneField(Entry, models.DO_NOTHING, primary_key=True, db_constraint=False)
+    digest = models.CharField(max_length=64)
+
+
+class Seal(models.Model):
+    position = models.BigIntegerField(primary_key=True)
+    entry = models.OneToOneField(Entry, models.DO_NOTHING, db_constraint=False)
+    hash = models.CharField(max_length=64)
