@@ -1,0 +1,72 @@
+"""Answers "what do we know about this?".
+
+It may not decide whether a case is noise, nor guess that an unlisted asset matters little. It
+looks only within the case's own queue, because all who work that queue will read its finding.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agents.contracts import Agent
+from agents.enricher.contract import Enrichment
+from agents.models import Status
+from common.text import count
+from triage import context
+from triage.assets import AssetFact, Inventory
+from triage.models import Case
+
+
+@dataclass(frozen=True)
+class Facts:
+    assets: Sequence[AssetFact]
+    history: context.History
+    related: Sequence[int]
+
+
+def gather(cases: Sequence[Case]) -> dict[int, Facts]:
+    inventory = Inventory(entity for case in cases for entity in case.entity_list)
+    histories, related = context.histories(cases), context.related(cases)
+    return {
+        case.pk: Facts(inventory.of(case.entity_list), histories[case.pk], related[case.pk])
+        for case in cases
+    }
+
+
+def answer(facts: Facts) -> Enrichment:
+    sentences = [_asset(facts.assets[0]), _history(facts.history), _related(facts.related)]
+    return Enrichment(
+        status=Status.ANSWERED,
+        reason="seen_before" if facts.history.anywhere.cases else "first_seen",
+        summary=" ".join(filter(None, sentences)),
+        assets=tuple(facts.assets),
+        history=facts.history,
+        related=tuple(facts.related),
+    )
+
+
+def _asset(asset: AssetFact) -> str:
+    if not asset.listed:
+        return f"{asset.name or 'Its asset'} is not listed, so it counts as medium."
+    owner = f", owned by {asset.owner}" if asset.owner else ""
+    return f"{asset.name} is of {asset.criticality.label} importance{owner}."
+
+
+def _history(history: context.History) -> str:
+    before = history.anywhere
+    if not before.cases:
+        return "Never seen before."
+    here = f"{history.here.cases:,} of them here" if history.here.cases else "never here"
+    said = ", ".join(
+        f"{verdict} {count(n, 'time')}" for verdict, n in sorted(before.verdicts.items())
+    )
+    return f"Seen in {count(before.cases, 'other case')}, {here}" + (
+        f"; called {said}." if said else "."
+    )
+
+
+def _related(related: Sequence[int]) -> str:
+    more = " or more" if len(related) == context.RELATED_LIMIT else ""
+    return f"{count(len(related), 'case')}{more} nearby on the same entities." if related else ""
+
+
+ENRICHER = Agent("enricher", "What do we know about this?", Enrichment, gather, answer, True)

@@ -1,0 +1,23 @@
+from django.db import models
+
+from triage.models import Case
+
+
+class Status(models.TextChoices):
+    ANSWERED = "answered"
+    PARTIAL = "partial"
+    ABSTAINED = "abstained"
+
+
+class Finding(models.Model):
+    """An agent's answer, kept append-only whenever it failed or the case's standing changed."""
+
+    case = models.ForeignKey(Case, models.PROTECT, related_name="findings")
+    at = models.DateTimeField()
+    agent = models.CharField(max_length=40)
+    version = models.PositiveSmallIntegerField()
+    status = models.CharField(max_length=10, choices=Status)
+    reason = models.CharField(max_length=40)
+    confidence = models.FloatField()
+    summary = models.TextField()
+    evidence = models.JSONField()

@@ -1,0 +1,60 @@
+"""Moves stored alerts through grouping, the agents and the gate. Any process may run it."""
+
+import logging
+from datetime import timedelta
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import QuerySet
+
+from agents import coordinator
+from common import clock
+from triage import grouping, lifecycle
+from triage.models import Case
+from triage.vocabulary import Guard, State
+
+logger = logging.getLogger(__name__)
+
+# As many as one batch of alerts can touch, so that judging keeps pace with grouping.
+BATCH = grouping.BATCH
+# The agents take milliseconds. A case that has waited this long is stuck, and a person is surer.
+LATE_AFTER = timedelta(seconds=60)
+
+
+def step() -> bool:
+    """Do one batch of each stage, and say whether there was anything to do."""
+    return bool(grouping.group_batch() + _judge_batch())
+
+
+def drain() -> None:
+    while step():
+        pass
+
+
+def release_late() -> None:
+    """Put before people whatever the agents should have judged by now."""
+    late = _due().filter(state__in=[State.NEW, State.CLOSED], due_at__lt=clock.now() - LATE_AFTER)
+    while late.exists():
+        with lifecycle.changing_cases():
+            coordinator.give_up_on(list(late[:BATCH]), Guard.LATE)
+
+
+def _due() -> QuerySet[Case]:
+    # "closed" and "new" sort before "open": cases that nobody can see yet come first.
+    return Case.objects.filter(due_at__isnull=False).order_by("state", "due_at", "pk")
+
+
+def _judge_batch() -> int:
+    if not _due().exists():
+        return 0
+    with lifecycle.changing_cases():
+        cases = list(_due()[:BATCH])
+        try:
+            with transaction.atomic():
+                coordinator.judge(cases)
+        except (InterfaceError, OperationalError):
+            raise
+        except Exception:
+            # Left due, the same batch would fail again and hold up every case behind it.
+            logger.exception("A batch of cases could not be judged.")
+            coordinator.give_up_on(list(_due()[:BATCH]), Guard.INCOMPLETE)
+    return len(cases)

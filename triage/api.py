@@ -1,0 +1,150 @@
+from datetime import datetime
+from typing import Annotated, Any
+
+from django.http import HttpRequest
+from ninja import Field, Query, Router, Schema, Status
+from ninja.security import HttpBearer
+
+from accounts.tokens import TokenRequest
+from common.errors import Forbidden
+from common.text import sha256
+from triage import selectors, verdicts
+from triage.intake import bodies
+from triage.models import Case, Source
+from triage.vocabulary import State, Verdict
+
+router = Router(tags=["triage"])
+PAGE_LIMIT = 200
+ANY_BODY: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
+
+
+class SourceBearer(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Source | None:
+        return Source.objects.filter(tokens__digest=sha256(token.strip()), is_active=True).first()
+
+
+class SourceRequest(HttpRequest):
+    auth: Source
+
+
+class ReceiptOut(Schema):
+    accepted: int
+    repeats: int
+    dead_letters: int
+
+
+class CaseOut(Schema):
+    id: int
+    title: str
+    state: State
+    alert_count: int
+    reason: str | None
+    reason_code: str | None
+    closer: str | None
+    guard: str | None
+    verdict: Verdict | None
+    queue: str
+    severity: str
+    criticality: str
+    entities: list[str]
+    first_seen: datetime
+    last_seen: datetime
+    version: int
+
+
+class CasePage(Schema):
+    items: list[CaseOut]
+    next: str | None
+
+
+class CaseQuery(Schema):
+    state: Annotated[str, Field(pattern=f"^({'|'.join(State.values)})?$")] = ""
+    q: Annotated[str, Field(max_length=1_000)] = ""
+    limit: Annotated[int, Field(ge=1, le=PAGE_LIMIT)] = 50
+    cursor: Annotated[str, Field(pattern="^[0-9]{0,18}$")] = ""
+
+
+class AnswerIn(Schema):
+    note: str | None = None
+    version: int | None = None
+
+
+class VerdictIn(AnswerIn):
+    verdict: Verdict
+
+
+def describe(case: Case) -> dict[str, Any]:
+    return {
+        "id": case.pk,
+        "title": case.title,
+        "state": case.state,
+        "alert_count": case.alert_count,
+        "reason": case.reason or None,
+        "reason_code": case.reason_code or None,
+        "closer": case.closer or None,
+        "guard": case.guard or None,
+        "verdict": case.verdict or None,
+        "queue": case.queue.name,
+        "severity": case.get_severity_display(),
+        "criticality": case.get_criticality_display(),
+        "entities": [entity.value for entity in case.entity_list],
+        "first_seen": case.first_seen,
+        "last_seen": case.last_seen,
+        "version": case.version,
+    }
+
+
+@router.post(
+    "/sources/{name}/alerts",
+    auth=SourceBearer(),
+    response={202: ReceiptOut},
+    openapi_extra=ANY_BODY,
+)
+def send_alerts(request: SourceRequest, name: str) -> Status[bodies.Receipt]:
+    """Takes the sender's own body. A 202 means that it is committed."""
+    if request.auth.name != name:
+        raise Forbidden(f"This token is for the source {request.auth.name}.")
+    return Status(202, bodies.receive(request.auth, request.body))
+
+
+@router.get("/cases", response=CasePage)
+def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]:
+    """Newest first. Pass `next` as `cursor` for the following page."""
+    cases = selectors.search(selectors.visible_cases(request.auth), query.q)
+    if query.state:
+        cases = cases.filter(state=query.state)
+    if query.cursor:
+        cases = cases.filter(pk__lt=int(query.cursor))
+    found = list(cases.prefetch_related("queue").order_by("-pk")[: query.limit + 1])
+    page = found[: query.limit]
+    return {
+        "items": [describe(case) for case in page],
+        "next": str(page[-1].pk) if len(found) > query.limit else None,
+    }
+
+
+@router.get("/cases/{id}", response=CaseOut)
+def get_case(request: TokenRequest, id: int) -> dict[str, Any]:
+    return describe(selectors.one(selectors.visible_cases(request.auth), id))
+
+
+@router.post("/cases/{id}/verdict", response=CaseOut)
+def give_verdict(request: TokenRequest, id: int, body: VerdictIn) -> dict[str, Any]:
+    """With `version`, alerts that came since are judged afresh in a case of their own."""
+    case = verdicts.give_verdict(
+        id, actor=request.auth, verdict=body.verdict, note=body.note or "", version=body.version
+    )
+    return describe(case)
+
+
+@router.post("/cases/{id}/resolve", response=CaseOut)
+def resolve_case(request: TokenRequest, id: int, body: AnswerIn) -> dict[str, Any]:
+    """Closes a real case."""
+    return describe(
+        verdicts.resolve(id, actor=request.auth, note=body.note or "", version=body.version)
+    )
+
+
+@router.post("/cases/{id}/claim", response=CaseOut)
+def claim_case(request: TokenRequest, id: int) -> dict[str, Any]:
+    return describe(verdicts.claim(id, actor=request.auth))

@@ -1,0 +1,68 @@
+"""Which assets a case is about, and keeping the list of them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from common.errors import Invalid
+from triage.models import Asset, AssetName
+from triage.vocabulary import Criticality, Entity
+
+CHUNK = 5_000
+
+
+@dataclass(frozen=True, slots=True)
+class AssetFact:
+    name: str
+    owner: str = ""
+    # Nobody has said that an unlisted asset is unimportant.
+    criticality: Criticality = Criticality.MEDIUM
+    listed: bool = False
+
+
+class Inventory:
+    """The assets behind some entities, read in one go."""
+
+    def __init__(self, entities: Iterable[Entity]) -> None:
+        keys = list({key for entity in entities for key in (entity.key, _short_name(entity))})
+        self._listed = {
+            key: AssetFact(name, owner, Criticality(criticality), listed=True)
+            for at in range(0, len(keys), CHUNK)
+            for key, name, owner, criticality in AssetName.objects.filter(
+                key__in=keys[at : at + CHUNK]
+            ).values_list("key", "asset__name", "asset__owner", "asset__criticality")
+        }
+
+    def of(self, entities: Sequence[Entity]) -> list[AssetFact]:
+        """Most critical first, and never empty: the first entity counts even if it is unlisted."""
+        first = (
+            self._find(entities[0]) or AssetFact(entities[0].value) if entities else AssetFact("")
+        )
+        found = dict.fromkeys([first, *filter(None, map(self._find, entities[1:]))])
+        return sorted(found, key=lambda asset: (-asset.criticality, not asset.listed))
+
+    def _find(self, entity: Entity) -> AssetFact | None:
+        if entity.key in self._listed:
+            return self._listed[entity.key]
+        # db-01.example.com is probably db-01. A guess may raise the stakes, not lower them.
+        guess = self._listed.get(_short_name(entity))
+        return guess if guess and guess.criticality >= Criticality.MEDIUM else None
+
+
+def index_names(assets: Sequence[Asset]) -> None:
+    """Make `assets` findable by their names and aliases, or refuse one that two would share."""
+    for at in range(0, len(assets), CHUNK):
+        AssetName.objects.filter(asset__in=assets[at : at + CHUNK]).delete()
+    holders = dict(AssetName.objects.values_list("key", "asset__name"))
+    names = []
+    for asset in assets:
+        for key in dict.fromkeys(name.casefold() for name in (asset.name, *asset.aliases)):
+            if key in holders:
+                raise Invalid(f"The assets {holders[key]} and {asset.name} both go by {key!r}.")
+            holders[key] = asset.name
+            names.append(AssetName(key=key, asset=asset))
+    AssetName.objects.bulk_create(names)
+
+
+def _short_name(entity: Entity) -> str:
+    short = entity.key.partition(".")[0]
+    return short if entity.kind == "host" and not short.isdigit() else entity.key

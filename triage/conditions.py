@@ -1,0 +1,135 @@
+"""A rule's condition: CEL over one alert."""
+
+import re
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from common.errors import Invalid
+from triage.assets import AssetFact
+from triage.vocabulary import Entity, Severity
+
+LENGTH_LIMIT = 4_000
+FUNCTIONS = frozenset(
+    (
+        "bool bytes contains double duration endsWith getDate getDayOfMonth getDayOfWeek "
+        "getDayOfYear getFullYear getHours getMinutes getMonth getSeconds int lowerAscii matches "
+        "size startsWith string timestamp uint"
+    ).split()
+)
+BOUND_BY_MACRO = re.compile(r"\.(?:all|exists|exists_one|filter|map)\(\s*(\w+)")
+ASSET_FIELD = re.compile(r"(?<![\w.\"'])asset\.(\w+)")
+
+
+class ConditionError(Exception):
+    """The condition could not be evaluated for this alert."""
+
+
+def variables(
+    *,
+    title: str,
+    severity: int,
+    source: str,
+    entities: Sequence[Entity],
+    asset: AssetFact,
+    description: str = "",
+    time: datetime | None = None,
+    fields: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """All that a condition can name. docs/rules.md describes each."""
+    first = {entity.kind: entity.value for entity in reversed(entities)}
+    return {
+        "title": title,
+        "description": description,
+        "severity": Severity(severity).label,
+        "source": source,
+        "time": time,
+        "host": first.get("host", ""),
+        "ip": first.get("ip", ""),
+        "user": first.get("user", ""),
+        "entities": [entity.value for entity in entities],
+        "asset": {
+            "name": asset.name,
+            "owner": asset.owner,
+            "criticality": asset.criticality.label,
+            "listed": asset.listed,
+        },
+        "fields": fields or {},
+    }
+
+
+EXAMPLE = variables(
+    title="",
+    severity=Severity.MEDIUM,
+    source="",
+    entities=[],
+    asset=AssetFact(""),
+    time=datetime(2000, 1, 1, tzinfo=UTC),
+)
+
+
+class Condition:
+    def __init__(self, text: str) -> None:
+        # Slow to import, and most processes evaluate no condition.
+        import cel
+        from cel.stdlib import lower_ascii
+
+        self._program = cel.compile(text)
+        self.names = frozenset(self._program.variables()) - set(BOUND_BY_MACRO.findall(text))
+        self.functions = {name for name in self._program.functions() if name.isalnum()}
+        self._read = frozenset(self._program.variables()) & set(EXAMPLE)
+        self._extra = {"lowerAscii": lower_ascii} if "lowerAscii" in self.functions else {}
+
+    def reads(self, name: str) -> bool:
+        return name in self._read
+
+    def holds(self, values: Mapping[str, Any]) -> bool:
+        try:
+            result = self._program.execute(
+                {name: values[name] for name in self._read} | self._extra
+            )
+        except KeyError as error:
+            raise ConditionError(f"there is no field {error}") from error
+        except Exception as error:
+            raise ConditionError(str(error).split(". ")[0]) from error
+        if not isinstance(result, bool):
+            raise ConditionError(f"it gives {result!r}, not true or false")
+        return result
+
+
+compiled = lru_cache(maxsize=2_000)(Condition)
+
+
+def check(text: str) -> None:
+    """Refuse a condition that could never be evaluated. CEL itself finds out only when it runs."""
+    if len(text) > LENGTH_LIMIT:
+        raise Invalid(f"a condition may have {LENGTH_LIMIT:,} characters")
+    try:
+        condition = compiled(text)
+    except ValueError as error:
+        cause = str(error).partition("ERROR: <input>:")[2].partition(" expecting")[0]
+        raise Invalid(
+            f"this is not valid CEL: {cause.splitlines()[0] if cause else error}"
+        ) from error
+    for kind, used, known in (
+        ("variable", condition.names, EXAMPLE),
+        ("function", condition.functions, FUNCTIONS),
+        ("asset field", ASSET_FIELD.findall(text), EXAMPLE["asset"]),
+    ):
+        if unknown := sorted(set(used) - set(known)):
+            raise Invalid(
+                f"there is no {kind} {unknown[0]!r}; there are {', '.join(sorted(known))}"
+            )
+    try:
+        condition.holds(EXAMPLE)
+    except ConditionError as error:
+        # What a real alert would fill in cannot be judged on a blank one.
+        depends_on_alert = condition.reads("fields") or "[" in text
+        if not depends_on_alert and not condition.functions & {
+            "int",
+            "uint",
+            "double",
+            "timestamp",
+        }:
+            raise Invalid(f"it cannot be evaluated: {error}") from error

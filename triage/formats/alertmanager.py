@@ -1,0 +1,65 @@
+"""Prometheus Alertmanager's webhook body, version 4."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from triage.formats.base import Fields, Format, NotAnAlert, Record, mapping
+
+# `instance` is host:port, or a URL where a blackbox exporter probes one.
+INSTANCE = re.compile(r"(?:\w+://(?:[^/@]*@)?)?(?:\[([^\]]+)\]|([^:/]+))(?::\d+)?(?:/.*)?")
+# Go's zero time, which stands for "not set".
+UNSET = "0001-01-01T"
+
+
+def unwrap(document: Record) -> Iterator[object]:
+    alerts = document.get("alerts")
+    if not isinstance(alerts, list):
+        yield document
+        return
+    inherited = {
+        name: document[name] for name in ("status", "truncatedAlerts") if document.get(name)
+    }
+    for alert in alerts:
+        yield inherited | alert if isinstance(alert, dict) and alert else alert
+
+
+def read(record: Record) -> Fields:
+    if "labels" not in record and "annotations" not in record:
+        raise NotAnAlert("an Alertmanager body has a list of `alerts`, each with `labels`")
+    labels, notes = mapping(record.get("labels")), mapping(record.get("annotations"))
+    status = record.get("status")
+    ended = [record.get("endsAt")] if status == "resolved" else []
+    times = [t for t in (*ended, record.get("startsAt")) if t and not str(t).startswith(UNSET)]
+    texts = [str(notes[name]) for name in ("summary", "description", "message") if notes.get(name)]
+    fingerprint = record.get("fingerprint") or json.dumps(labels, sort_keys=True)
+    cut = record.get("truncatedAlerts")
+    return Fields(
+        title=labels.get("alertname") or notes.get("summary"),
+        time=times[0] if times else None,
+        state=status,
+        severity=labels.get("severity"),
+        description="\n".join(dict.fromkeys(texts)),
+        link=record.get("generatorURL"),
+        entities=_entities(labels),
+        id=fingerprint,
+        series=fingerprint,
+        oddities=[f"Alertmanager left {cut} alerts out of this body (max_alerts)"] if cut else [],
+    )
+
+
+def _entities(labels: Record) -> list[tuple[str, object]]:
+    instance = labels.get("instance")
+    if isinstance(instance, str) and (match := INSTANCE.fullmatch(instance)):
+        instance = match[1] or match[2]
+    # Under Kubernetes `instance` is often only the exporter, so more exact labels come first.
+    named = [
+        ("pod", labels.get("pod")),
+        *(("host", labels.get(name)) for name in ("host", "hostname", "node")),
+        ("host", instance),
+        *((name, labels.get(name)) for name in ("service", "ip", "user")),
+    ]
+    return named if any(value for _, value in named) else [("service", labels.get("job"))]
+
+
+FORMAT = Format("alertmanager", read, unwrap)

@@ -1,0 +1,204 @@
+"""Puts stored alerts into cases, a batch at a time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from django.db.models import Max, Min, Q, QuerySet
+
+from common import bulk, clock
+from common.wake import wake
+from trail import services as trail
+from trail.events import Event
+from triage import lifecycle
+from triage.models import Alert, Case, Sighting, Source, Tally
+from triage.placing import Candidates, Member
+from triage.vocabulary import Entity
+
+# Small enough that a verdict, which waits for the batch in hand, is not kept waiting.
+BATCH = 500
+SEARCH_TEXT_LIMIT = 20_000
+SEARCHED_DESCRIPTION = 500
+
+
+@dataclass
+class Growth:
+    case: Case
+    alerts: list[Member] = field(default_factory=list)
+
+
+def ungrouped() -> QuerySet[Alert]:
+    return Alert.objects.filter(case=None)
+
+
+def hour_of(moment: datetime) -> int:
+    return int(moment.timestamp()) // 3600
+
+
+def group_batch() -> int:
+    """Group the alerts that have waited longest, and return how many."""
+    if not ungrouped().exists():
+        return 0
+    with lifecycle.changing_cases():
+        alerts = _members(ungrouped().order_by("pk")[:BATCH])
+        _group(alerts)
+    return len(alerts)
+
+
+def regroup_unseen(case: Case, version: int) -> int:
+    """Move what fired since `version` out of a case that a person has closed. Returns how many.
+
+    Call it inside `changing_cases()`, once the closed case is saved.
+    """
+    unseen = case.alerts.filter(joined__gt=version, is_resolved=False)
+    moved = _members(unseen.order_by("pk"))
+    if not moved:
+        return 0
+    # A resolution that came since goes with them, or the new case would never hear of it.
+    later = case.alerts.filter(joined__gt=version)
+    alerts = _members(later.order_by("pk"))
+    later.update(case=None, joined=0)
+    _shrink(case, by=len(alerts))
+    _group(alerts, counted=True)
+    wake("agents.triage")
+    return len(moved)
+
+
+def _members(alerts: QuerySet[Alert]) -> list[Member]:
+    rows = list(
+        alerts.values_list(
+            "pk",
+            "source",
+            "title",
+            "description",
+            "occurred_at",
+            "is_resolved",
+            "severity",
+            "entities",
+            "sender_id",
+        )
+    )
+    sources = Source.objects.select_related("queue").in_bulk({row[1] for row in rows})
+    return [
+        Member(pk, sources[source], title, text, at, over, level, [Entity(*e) for e in pairs], id)
+        for pk, source, title, text, at, over, level, pairs, id in rows
+    ]
+
+
+def _group(alerts: Sequence[Member], *, counted: bool = False) -> None:
+    if not alerts:
+        return
+    candidates = Candidates(alerts)
+    # Keyed by object, since a case that this batch starts has no id yet.
+    grown: dict[int, Growth] = {}
+    for alert in alerts:
+        case = candidates.case_for(alert)
+        if case is None:
+            case = _start(alert)
+            candidates.started(case)
+        _absorb(case, alert)
+        candidates.placed(alert, case)
+        grown.setdefault(id(case), Growth(case)).alerts.append(alert)
+    _save(list(grown.values()), counted=counted)
+
+
+def _start(alert: Member) -> Case:
+    pattern, key = alert.keys
+    return Case(
+        queue_id=alert.source.queue_id,
+        source=alert.source,
+        pattern=pattern,
+        key=key,
+        title=alert.title,
+        severity=alert.severity,
+        first_seen=alert.occurred_at,
+        last_seen=alert.occurred_at,
+        started_at=clock.now(),
+    )
+
+
+def _absorb(case: Case, alert: Member) -> None:
+    case.alert_count += 1
+    case.first_seen = min(case.first_seen, alert.occurred_at)
+    case.last_seen = max(case.last_seen, alert.occurred_at)
+    if alert.is_resolved:
+        case.resolved_at = max(case.resolved_at or alert.occurred_at, alert.occurred_at)
+        if case.alert_count > 1:
+            return
+    case.severity = max(case.severity, alert.severity)
+    for entity in alert.entities:
+        if list(entity) not in case.entities and all(e.key != entity.key for e in case.entity_list):
+            case.entities.append(list(entity))
+    texts = (
+        alert.title,
+        *(e.value for e in alert.entities),
+        alert.description[:SEARCHED_DESCRIPTION],
+    )
+    for text in map(str.casefold, texts):
+        if len(case.search_text) < SEARCH_TEXT_LIMIT and text not in case.search_text:
+            case.search_text += text + "\n"
+
+
+def _shrink(case: Case, *, by: int) -> None:
+    kept = case.alerts.aggregate(
+        first=Min("occurred_at"),
+        last=Max("occurred_at"),
+        worst=Max("severity"),
+        resolved=Max("occurred_at", filter=Q(is_resolved=True)),
+    )
+    case.alert_count -= by
+    case.first_seen, case.last_seen = kept["first"], kept["last"]
+    case.severity, case.resolved_at = kept["worst"], kept["resolved"]
+    lists = case.alerts.values_list("entities", flat=True).distinct()
+    present = {Entity(*pair).key for pairs in lists for pair in pairs}
+    case.entities = [list(entity) for entity in case.entity_list if entity.key in present]
+    lifecycle.save([case])
+
+
+def _save(grown: list[Growth], *, counted: bool) -> None:
+    now = clock.now()
+    for case in (each.case for each in grown):
+        case.version += 1
+        case.rank()
+        if not case.is_closed_by_person:
+            case.due_at = case.due_at or now
+    started = [each.case for each in grown if each.case.pk is None]
+    lifecycle.save([each.case for each in grown if each.case.pk is not None])
+    Case.objects.bulk_create(started)
+    trail.record(
+        *(lifecycle.entry(Event.CASE_STARTED, case, source=case.source.name) for case in started)
+    )
+    bulk.update(
+        Alert,
+        ["case", "joined"],
+        ((each.case.pk, each.case.version, alert.id) for each in grown for alert in each.alerts),
+    )
+    sightings = {
+        (each.case.pk, each.case.queue_id, entity.key, hour_of(alert.occurred_at))
+        for each in grown
+        for alert in each.alerts
+        for entity in alert.entities
+    }
+    bulk.insert(
+        Sighting, ["case", "queue", "entity", "hour"], sorted(sightings), on_conflict="DO NOTHING"
+    )
+    _tally(grown, started, counted=counted)
+
+
+def _tally(grown: list[Growth], started: list[Case], *, counted: bool) -> None:
+    cases = Counter(key for case in started for key in (case.pattern, case.key))
+    alerts: Counter[str] = Counter()
+    since: dict[str, datetime] = {}
+    for each in grown:
+        for key in each.case.pattern, each.case.key:
+            alerts[key] += 0 if counted else len(each.alerts)
+            since[key] = min(since.get(key, each.case.first_seen), each.case.first_seen)
+    bulk.insert(
+        Tally,
+        ["key", "cases", "alerts", "since"],
+        ((key, cases[key], alerts[key], first) for key, first in since.items()),
+        on_conflict="(key) DO UPDATE SET cases = triage_tally.cases + excluded.cases, "
+        "alerts = triage_tally.alerts + excluded.alerts, since = CASE WHEN excluded.since < "
+        "triage_tally.since THEN excluded.since ELSE triage_tally.since END",
+    )

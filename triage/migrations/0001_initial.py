@@ -1,0 +1,559 @@
+import datetime
+
+import django.db.models.deletion
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Asset",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255, unique=True)),
+                ("owner", models.CharField(blank=True, max_length=255)),
+                (
+                    "criticality",
+                    models.SmallIntegerField(
+                        choices=[(1, "low"), (2, "medium"), (3, "high"), (4, "critical")], default=2
+                    ),
+                ),
+                ("aliases", models.JSONField(default=list)),
+                ("from_table", models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Queue",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("window", models.DurationField(default=datetime.timedelta(seconds=3600))),
+                ("audit_rate", models.FloatField(default=0.02)),
+                ("is_active", models.BooleanField(default=True)),
+            ],
+            options={
+                "permissions": [
+                    ("work_queue", "Can work cases"),
+                    ("supervise_queue", "Can supervise"),
+                ],
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("key", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("cases", models.BigIntegerField()),
+                ("alerts", models.BigIntegerField()),
+                ("since", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AssetName",
+            fields=[
+                ("key", models.TextField(primary_key=True, serialize=False)),
+                (
+                    "asset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="names",
+                        to="triage.asset",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Rule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("condition", models.TextField()),
+                ("rationale", models.TextField()),
+                ("review_by", models.DateField()),
+                ("critical_assets", models.JSONField(default=list)),
+                ("version", models.PositiveIntegerField(default=1)),
+                ("is_active", models.BooleanField(default=True)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rules",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rules",
+                        to="triage.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Source",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("format", models.CharField(max_length=100)),
+                ("is_active", models.BooleanField(default=True)),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sources",
+                        to="triage.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="DeadLetter",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("received_at", models.DateTimeField()),
+                ("body", models.BinaryField()),
+                ("cause", models.TextField()),
+                ("settled_at", models.DateTimeField(null=True)),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="dead_letters",
+                        to="triage.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Case",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("pattern", models.CharField(max_length=32)),
+                ("key", models.CharField(max_length=32)),
+                ("title", models.TextField()),
+                ("entities", models.JSONField(default=list)),
+                ("search_text", models.TextField()),
+                (
+                    "severity",
+                    models.SmallIntegerField(
+                        choices=[
+                            (0, "info"),
+                            (1, "low"),
+                            (2, "medium"),
+                            (3, "high"),
+                            (4, "critical"),
+                        ]
+                    ),
+                ),
+                (
+                    "criticality",
+                    models.SmallIntegerField(
+                        choices=[(1, "low"), (2, "medium"), (3, "high"), (4, "critical")], default=2
+                    ),
+                ),
+                ("priority", models.SmallIntegerField(default=0)),
+                ("alert_count", models.PositiveIntegerField(default=0)),
+                ("first_seen", models.DateTimeField()),
+                ("last_seen", models.DateTimeField()),
+                ("resolved_at", models.DateTimeField(null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("new", "New"), ("open", "Open"), ("closed", "Closed")],
+                        default="new",
+                        max_length=10,
+                    ),
+                ),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("started_at", models.DateTimeField()),
+                ("queued_at", models.DateTimeField(null=True)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("judged_version", models.PositiveIntegerField(default=0)),
+                ("memo", models.JSONField(default=dict)),
+                (
+                    "guard",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("real", "A person called this case real."),
+                            ("claimed", "A person is working on this case."),
+                            ("incomplete", "An agent failed or gave a partial answer."),
+                            ("late", "The agents did not answer in time."),
+                            ("contradicted", "The last verdict on this alert here was real."),
+                            (
+                                "critical_asset",
+                                "On a critical asset, only a rule that names it may close.",
+                            ),
+                            ("flapping", "The alert keeps firing again after it resolves."),
+                            ("rule_overdue", "The rule is past its review date."),
+                        ],
+                        max_length=30,
+                    ),
+                ),
+                (
+                    "verdict",
+                    models.CharField(
+                        blank=True,
+                        choices=[("noise", "Noise"), ("real", "Real"), ("expected", "Expected")],
+                        max_length=10,
+                    ),
+                ),
+                ("verdict_at", models.DateTimeField(null=True)),
+                ("answered_version", models.PositiveIntegerField(default=0)),
+                ("closed_at", models.DateTimeField(null=True)),
+                ("closer", models.CharField(blank=True, max_length=150)),
+                (
+                    "reason_code",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("rule", "Rule"),
+                            ("source_resolved", "Source Resolved"),
+                            ("verdict", "Verdict"),
+                            ("person_resolved", "Person Resolved"),
+                        ],
+                        max_length=30,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "claimed_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "verdict_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="cases",
+                        to="triage.queue",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="cases",
+                        to="triage.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Alert",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("received_at", models.DateTimeField()),
+                ("occurred_at", models.DateTimeField()),
+                ("title", models.TextField()),
+                ("description", models.TextField(blank=True)),
+                ("is_resolved", models.BooleanField(default=False)),
+                (
+                    "severity",
+                    models.SmallIntegerField(
+                        choices=[
+                            (0, "info"),
+                            (1, "low"),
+                            (2, "medium"),
+                            (3, "high"),
+                            (4, "critical"),
+                        ]
+                    ),
+                ),
+                ("entities", models.JSONField(default=list)),
+                ("link", models.TextField(blank=True)),
+                ("oddities", models.TextField(blank=True)),
+                ("original", models.TextField()),
+                ("sender_id", models.CharField(blank=True, max_length=255)),
+                ("series", models.CharField(max_length=32)),
+                ("identity", models.CharField(blank=True, max_length=32)),
+                ("joined", models.PositiveIntegerField(default=0)),
+                (
+                    "case",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="alerts",
+                        to="triage.case",
+                    ),
+                ),
+                (
+                    "source",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="alerts",
+                        to="triage.source",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SourceToken",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("issued_at", models.DateTimeField()),
+                (
+                    "source",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tokens",
+                        to="triage.source",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Audit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("closer", models.CharField(max_length=150)),
+                ("reason", models.TextField()),
+                ("chance", models.FloatField()),
+                ("drawn_at", models.DateTimeField()),
+                (
+                    "verdict",
+                    models.CharField(
+                        blank=True,
+                        choices=[("noise", "Noise"), ("real", "Real"), ("expected", "Expected")],
+                        max_length=10,
+                    ),
+                ),
+                ("answered_at", models.DateTimeField(null=True)),
+                (
+                    "answered_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="audits",
+                        to="triage.case",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="audits",
+                        to="triage.queue",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["queue", "answered_at"], name="audit_answered")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Sighting",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("entity", models.TextField()),
+                ("hour", models.IntegerField()),
+                (
+                    "case",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sightings",
+                        to="triage.case",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="triage.queue",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("entity", "hour", "case"), name="sighting_once")
+                ],
+            },
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(fields=["key", "last_seen"], name="case_key"),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(fields=["state", "id"], name="case_state"),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(fields=["queue", "id"], name="case_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)),
+                fields=["state", "due_at"],
+                name="case_due",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", True)),
+                fields=["queue", "-priority", "id"],
+                name="case_waiting",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", False)),
+                fields=["queue", "closed_at"],
+                name="case_closed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("queued_at__isnull", False)),
+                fields=["queue", "queued_at"],
+                name="case_queued",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("claimed_by__isnull", False)),
+                fields=["claimed_by"],
+                name="case_claimed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("verdict_at__isnull", False)),
+                fields=["pattern", "verdict_at"],
+                name="case_verdicts",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(
+                condition=models.Q(("case__isnull", False)),
+                fields=["case", "joined"],
+                name="alert_case",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(
+                condition=models.Q(("case__isnull", True)), fields=["id"], name="alert_ungrouped"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["source", "id"], name="alert_source"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(
+                condition=models.Q(("sender_id__gt", "")),
+                fields=["sender_id"],
+                name="alert_sender_id",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="alert",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("identity__gt", "")),
+                fields=("identity",),
+                name="alert_identity",
+            ),
+        ),
+    ]

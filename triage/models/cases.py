@@ -1,0 +1,231 @@
+"""What senders sent, and the work made of it."""
+
+import json
+
+from django.db import models
+from django.db.models import Q
+
+from accounts.models import User
+from common.text import shorten
+from triage.models.desk import Queue, Source
+from triage.vocabulary import Criticality, Entity, Guard, ReasonCode, Severity, State, Verdict
+
+ORIGINAL_SHOWN = 50_000
+
+
+class Case(models.Model):
+    """Change a case only while holding `triage.lifecycle.changing_cases()`."""
+
+    queue = models.ForeignKey(Queue, models.PROTECT, db_index=False, related_name="cases")
+    source = models.ForeignKey(Source, models.PROTECT, db_index=False, related_name="cases")
+    # Hashes of (queue, signature) and of (queue, signature, first entity).
+    pattern = models.CharField(max_length=32)
+    key = models.CharField(max_length=32)
+    title = models.TextField()
+    entities = models.JSONField(default=list)
+    search_text = models.TextField()
+
+    severity = models.SmallIntegerField(choices=Severity)
+    criticality = models.SmallIntegerField(choices=Criticality, default=Criticality.MEDIUM)
+    priority = models.SmallIntegerField(default=0)
+    alert_count = models.PositiveIntegerField(default=0)
+    # Event times. `resolved_at` is the latest time at which a source said "resolved".
+    first_seen = models.DateTimeField()
+    last_seen = models.DateTimeField()
+    resolved_at = models.DateTimeField(null=True)
+
+    state = models.CharField(max_length=10, choices=State, default=State.NEW)
+    # Rises with every change, so that a page can say what its reader saw.
+    version = models.PositiveIntegerField(default=0)
+    started_at = models.DateTimeField()
+    # When it last came before people. Empty while it is closed.
+    queued_at = models.DateTimeField(null=True)
+
+    # Set while the agents owe the case a judgement. `memo` is what they keep between two.
+    due_at = models.DateTimeField(null=True)
+    judged_version = models.PositiveIntegerField(default=0)
+    memo = models.JSONField(default=dict)
+    guard = models.CharField(max_length=30, choices=Guard, blank=True)
+
+    claimed_by = models.ForeignKey(
+        User, models.PROTECT, null=True, db_index=False, related_name="+"
+    )
+    verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
+    verdict_by = models.ForeignKey(
+        User, models.PROTECT, null=True, db_index=False, related_name="+"
+    )
+    verdict_at = models.DateTimeField(null=True)
+    # The version made by a person's latest answer. An answer to an older one is refused.
+    answered_version = models.PositiveIntegerField(default=0)
+
+    closed_at = models.DateTimeField(null=True)
+    # Who closed it with no person, as "rule:NAME" or "source:NAME".
+    closer = models.CharField(max_length=150, blank=True)
+    reason_code = models.CharField(max_length=30, choices=ReasonCode, blank=True)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["key", "last_seen"], name="case_key"),
+            models.Index(fields=["state", "id"], name="case_state"),
+            models.Index(fields=["queue", "id"], name="case_queue"),
+            models.Index(
+                fields=["state", "due_at"], condition=Q(due_at__isnull=False), name="case_due"
+            ),
+            models.Index(
+                fields=["queue", "-priority", "id"],
+                condition=Q(closed_at__isnull=True),
+                name="case_waiting",
+            ),
+            models.Index(
+                fields=["queue", "closed_at"],
+                condition=Q(closed_at__isnull=False),
+                name="case_closed",
+            ),
+            models.Index(
+                fields=["queue", "queued_at"],
+                condition=Q(queued_at__isnull=False),
+                name="case_queued",
+            ),
+            models.Index(
+                fields=["claimed_by"], condition=Q(claimed_by__isnull=False), name="case_claimed"
+            ),
+            models.Index(
+                fields=["pattern", "verdict_at"],
+                condition=Q(verdict_at__isnull=False),
+                name="case_verdicts",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Case {self.pk}"
+
+    @property
+    def entity_list(self) -> list[Entity]:
+        return [Entity(*pair) for pair in self.entities]
+
+    @property
+    def entity(self) -> str:
+        return self.entities[0][1] if self.entities else ""
+
+    @property
+    def is_closed(self) -> bool:
+        return self.state == State.CLOSED
+
+    @property
+    def is_auto_closed(self) -> bool:
+        return self.is_closed and bool(self.closer)
+
+    @property
+    def is_closed_by_person(self) -> bool:
+        return self.is_closed and not self.closer
+
+    def rank(self) -> None:
+        # Severity leads: a critical alert on a low asset outranks a low alert on a critical one.
+        self.priority = 3 * self.severity + 2 * self.criticality
+
+
+class Alert(models.Model):
+    """One event as received. Only its place (`case`, `joined`) is ever written again."""
+
+    source = models.ForeignKey(Source, models.PROTECT, db_index=False, related_name="alerts")
+    received_at = models.DateTimeField()
+    occurred_at = models.DateTimeField()
+    title = models.TextField()
+    description = models.TextField(blank=True)
+    is_resolved = models.BooleanField(default=False)
+    severity = models.SmallIntegerField(choices=Severity)
+    entities = models.JSONField(default=list)
+    link = models.TextField(blank=True)
+    oddities = models.TextField(blank=True)
+    # JSON in ASCII, which can hold what jsonb refuses, such as NUL.
+    original = models.TextField()
+
+    sender_id = models.CharField(max_length=255, blank=True)
+    # What fires and later resolves, where the sender's id does not say.
+    series = models.CharField(max_length=32)
+    # The same for a sender's retry. Empty where the sender gives no id.
+    identity = models.CharField(max_length=32, blank=True)
+
+    case = models.ForeignKey(Case, models.PROTECT, null=True, db_index=False, related_name="alerts")
+    # The version that the case reached when this alert joined it.
+    joined = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["identity"], condition=Q(identity__gt=""), name="alert_identity"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["case", "joined"], condition=Q(case__isnull=False), name="alert_case"
+            ),
+            models.Index(fields=["id"], condition=Q(case__isnull=True), name="alert_ungrouped"),
+            models.Index(fields=["source", "id"], name="alert_source"),
+            models.Index(
+                fields=["sender_id"], condition=Q(sender_id__gt=""), name="alert_sender_id"
+            ),
+        ]
+
+    @property
+    def entity_list(self) -> list[Entity]:
+        return [Entity(*pair) for pair in self.entities]
+
+    @property
+    def pretty_original(self) -> str:
+        text = self.original
+        if len(text) <= ORIGINAL_SHOWN:
+            text = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
+        text = shorten(text, ORIGINAL_SHOWN)
+        return text.encode(errors="backslashreplace").decode()
+
+
+class Sighting(models.Model):
+    """A case had an alert on an entity during an hour, counted from 1970."""
+
+    case = models.ForeignKey(Case, models.CASCADE, db_index=False, related_name="sightings")
+    queue = models.ForeignKey(Queue, models.PROTECT, db_index=False, related_name="+")
+    entity = models.TextField()
+    hour = models.IntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["entity", "hour", "case"], name="sighting_once")
+        ]
+
+
+class Tally(models.Model):
+    """How often a case's `pattern` or `key` has been seen."""
+
+    key = models.CharField(primary_key=True, max_length=32)
+    cases = models.BigIntegerField()
+    alerts = models.BigIntegerField()
+    since = models.DateTimeField()
+
+
+class Audit(models.Model):
+    """It keeps the closer and the reason as drawn, since the case's own may change."""
+
+    case = models.ForeignKey(Case, models.PROTECT, related_name="audits")
+    queue = models.ForeignKey(Queue, models.PROTECT, related_name="audits")
+    closer = models.CharField(max_length=150)
+    reason = models.TextField()
+    chance = models.FloatField()
+    drawn_at = models.DateTimeField()
+    verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
+    answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    answered_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["queue", "answered_at"], name="audit_answered")]
+
+
+class DeadLetter(models.Model):
+    """Input that could not be read, kept whole until a person retries or dismisses it."""
+
+    source = models.ForeignKey(Source, models.PROTECT, related_name="dead_letters")
+    received_at = models.DateTimeField()
+    body = models.BinaryField()
+    cause = models.TextField()
+    settled_at = models.DateTimeField(null=True)

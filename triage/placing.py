@@ -1,0 +1,131 @@
+"""Which case an alert belongs in. It depends on event times and order, never on batch size."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from common.text import key_of
+from triage.intake.storing import with_sender_ids
+from triage.models import Case, Source
+from triage.signatures import signature
+from triage.vocabulary import Entity
+
+# A case that never pauses for its queue's window still ends: each day gets its own judgement.
+LONGEST_CASE = timedelta(hours=24)
+# A re-fire within a shift belongs with its resolution. One a day later is a new occasion.
+REFIRE_WINDOW = timedelta(hours=12)
+LONGEST_REFIRING_CASE = timedelta(days=7)
+# A case lists all of its entities, for the gate and for people, so it holds only so many.
+ENTITIES_PER_CASE = 100
+
+
+@dataclass(slots=True)
+class Member:
+    """What grouping needs of an alert."""
+
+    id: int
+    source: Source
+    title: str
+    description: str
+    occurred_at: datetime
+    is_resolved: bool
+    severity: int
+    entities: list[Entity]
+    sender_id: str
+
+    @property
+    def keys(self) -> tuple[str, str]:
+        """The `pattern` and `key` of the cases that this alert may join."""
+        return _keys(
+            self.source.queue_id, self.title, self.entities[0].key if self.entities else ""
+        )
+
+
+@lru_cache(maxsize=10_000)
+def _keys(queue_id: int, title: str, entity: str) -> tuple[str, str]:
+    pattern = key_of(queue_id, signature(title))
+    return pattern, key_of(pattern, entity)
+
+
+class Candidates:
+    """The cases that a batch of alerts could join, and those that it has started so far."""
+
+    def __init__(self, alerts: Sequence[Member]) -> None:
+        self._by_key: dict[str, list[Case]] = defaultdict(list)
+        self._by_sender_id: dict[tuple[int, str], list[tuple[datetime, bool, Case]]] = {}
+        reach = max(REFIRE_WINDOW, *(alert.source.queue.window for alert in alerts))
+        near = Case.objects.filter(
+            key__in={alert.keys[1] for alert in alerts},
+            last_seen__gte=min(alert.occurred_at for alert in alerts) - reach,
+        )
+        cases = {case.pk: case for case in near}
+        if resolved := [alert for alert in alerts if alert.is_resolved]:
+            self._load_what_they_resolve(resolved, cases)
+        for _, case in sorted(cases.items()):
+            self._by_key[case.key].append(case)
+
+    def case_for(self, alert: Member) -> Case | None:
+        newest_first = self._by_key[alert.keys[1]][::-1]
+        if alert.is_resolved and (case := self._resolved_by(alert, newest_first)):
+            return case
+        return next((case for case in newest_first if _takes(case, alert)), None)
+
+    def started(self, case: Case) -> None:
+        self._by_key[case.key].append(case)
+
+    def placed(self, alert: Member, case: Case) -> None:
+        said = self._by_sender_id.get((alert.source.pk, alert.sender_id))
+        if said is not None:
+            said.append((alert.occurred_at, alert.is_resolved, case))
+
+    def _resolved_by(self, alert: Member, newest_first: list[Case]) -> Case | None:
+        """A resolution follows its firing, however long ago that was."""
+        said = self._by_sender_id.get((alert.source.pk, alert.sender_id), [])
+        if earlier := [each for each in said if each[0] <= alert.occurred_at]:
+            _, was_resolved, case = max(reversed(earlier), key=lambda each: each[0])
+            return None if was_resolved else case
+        latest = next((c for c in newest_first if c.first_seen <= alert.occurred_at), None)
+        if latest and _has_room(latest, alert) and not (latest.is_closed and latest.resolved_at):
+            return latest
+        return None
+
+    def _load_what_they_resolve(self, resolved: list[Member], cases: dict[int, Case]) -> None:
+        for alert in resolved:
+            if alert.sender_id:
+                self._by_sender_id[alert.source.pk, alert.sender_id] = []
+        rows = list(
+            with_sender_ids({sender_id for _, sender_id in self._by_sender_id})
+            .filter(joined__gt=0)
+            .order_by("pk")
+            .values_list("source", "sender_id", "occurred_at", "is_resolved", "case")
+        )
+        cases |= Case.objects.in_bulk({row[-1] for row in rows} - set(cases))
+        for source_id, sender_id, occurred_at, is_resolved, case_id in rows:
+            if (said := self._by_sender_id.get((source_id, sender_id))) is not None:
+                said.append((occurred_at, is_resolved, cases[case_id]))
+        for key in {alert.keys[1] for alert in resolved} - {case.key for case in cases.values()}:
+            if latest := Case.objects.filter(key=key).order_by("last_seen").last():
+                cases[latest.pk] = latest
+
+
+def _takes(case: Case, alert: Member) -> bool:
+    # A verdict covers only what its author saw, so what comes later is judged afresh.
+    if case.is_closed_by_person:
+        return False
+    gap, longest = alert.source.queue.window, LONGEST_CASE
+    if case.resolved_at:
+        gap, longest = max(gap, REFIRE_WINDOW), LONGEST_REFIRING_CASE
+    at = alert.occurred_at
+    return (
+        case.first_seen - gap <= at <= case.last_seen + gap
+        and max(case.last_seen, at) - min(case.first_seen, at) <= longest
+        and _has_room(case, alert)
+    )
+
+
+def _has_room(case: Case, alert: Member) -> bool:
+    return len(case.entities) + len(alert.entities) <= ENTITIES_PER_CASE or (
+        len({entity.key for entity in (*case.entity_list, *alert.entities)}) <= ENTITIES_PER_CASE
+    )

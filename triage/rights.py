@@ -1,0 +1,62 @@
+"""Who may do what in which queue. Every door asks here."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from django.contrib.auth.models import Group
+from guardian.shortcuts import assign_perm, get_groups_with_perms, get_objects_for_user, remove_perm
+
+from accounts.models import User
+from common.errors import Forbidden
+from triage.models import Queue
+
+
+class Role(StrEnum):
+    ANALYST = "work_queue"
+    SUPERVISOR = "supervise_queue"
+
+
+def queues_of(user: User) -> list[Queue]:
+    """The queues that `user` sees and works in. Supervisors can do all that analysts can."""
+    return _holding(user, Role.ANALYST, Role.SUPERVISOR)
+
+
+def supervised_by(user: User) -> list[Queue]:
+    return _holding(user, Role.SUPERVISOR)
+
+
+def sees(user: User, queue_id: int) -> bool:
+    return any(queue.pk == queue_id for queue in queues_of(user))
+
+
+def require_supervisor(user: User, queue: Queue) -> None:
+    if queue not in supervised_by(user):
+        raise Forbidden(f"Only a supervisor of {queue.name} may do this.")
+
+
+def groups_in(queue: Queue, role: Role) -> list[str]:
+    held = get_groups_with_perms(queue, attach_perms=True)
+    return sorted(group.name for group, permissions in held.items() if role in permissions)
+
+
+def set_groups(queue: Queue, role: Role, groups: Iterable[Group]) -> None:
+    for group in Group.objects.filter(name__in=groups_in(queue, role)):
+        remove_perm(role.value, group, queue)
+    for group in groups:
+        assign_perm(role.value, group, queue)
+
+
+def _holding(user: User, *roles: Role) -> list[Queue]:
+    # Kept on the user object, which lives for one request.
+    known: dict[tuple[Role, ...], list[Queue]] = vars(user).setdefault("_queues", {})
+    if roles not in known:
+        known[roles] = list(
+            get_objects_for_user(
+                user,
+                [f"triage.{role}" for role in roles],
+                klass=Queue.objects.order_by("name"),
+                any_perm=True,
+                accept_global_perms=False,
+            )
+        )
+    return known[roles]

@@ -1,0 +1,63 @@
+from typing import NamedTuple
+
+from django.db import models
+
+
+class Severity(models.IntegerChoices):
+    INFO = 0, "info"
+    LOW = 1, "low"
+    MEDIUM = 2, "medium"
+    HIGH = 3, "high"
+    CRITICAL = 4, "critical"
+
+
+class Criticality(models.IntegerChoices):
+    LOW = 1, "low"
+    MEDIUM = 2, "medium"
+    HIGH = 3, "high"
+    CRITICAL = 4, "critical"
+
+
+class State(models.TextChoices):
+    NEW = "new"
+    OPEN = "open"
+    CLOSED = "closed"
+
+
+class Verdict(models.TextChoices):
+    NOISE = "noise"
+    REAL = "real"
+    EXPECTED = "expected"
+
+
+class ReasonCode(models.TextChoices):
+    """Why a case is closed, for a query to count."""
+
+    RULE = "rule"
+    SOURCE_RESOLVED = "source_resolved"
+    VERDICT = "verdict"
+    PERSON_RESOLVED = "person_resolved"
+
+
+class Guard(models.TextChoices):
+    """Why the gate refused to close a case."""
+
+    REAL = "real", "A person called this case real."
+    CLAIMED = "claimed", "A person is working on this case."
+    INCOMPLETE = "incomplete", "An agent failed or gave a partial answer."
+    LATE = "late", "The agents did not answer in time."
+    CONTRADICTED = "contradicted", "The last verdict on this alert here was real."
+    CRITICAL_ASSET = "critical_asset", "On a critical asset, only a rule that names it may close."
+    FLAPPING = "flapping", "The alert keeps firing again after it resolves."
+    RULE_OVERDUE = "rule_overdue", "The rule is past its review date."
+
+
+class Entity(NamedTuple):
+    """Something an alert is about, such as ("host", "db-01")."""
+
+    kind: str
+    value: str
+
+    @property
+    def key(self) -> str:
+        return self.value.casefold()
