@@ -1,0 +1,1 @@
+"""Actions, and the signatures that they need before they run."""

@@ -1,0 +1,62 @@
+"""Checks an action's arguments, and words what they would do."""
+
+import json
+import unicodedata
+from typing import Any
+
+from common.errors import Invalid
+from common.text import canonical, shorten
+
+SIZE_LIMIT = 100_000
+# Controls, direction overrides and the like, with which a value could pass for another.
+INVISIBLE = {"Cc", "Cf", "Cs", "Co", "Zl", "Zp"}
+
+
+def check_schema(schema: dict[str, Any]) -> None:
+    """Raises ValueError unless `schema` is a JSON Schema for an object."""
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        canonical(schema)
+        Draft202012Validator.check_schema(schema)
+    except TypeError as error:
+        raise ValueError(f"arguments must hold only JSON values; quote dates ({error})") from error
+    except SchemaError as error:
+        raise ValueError(f"arguments is not a valid JSON Schema: {error.message}") from error
+    if schema.get("type", "object") != "object":
+        raise ValueError("arguments must describe an object")
+
+
+def validated(schema: dict[str, Any], arguments: dict[str, Any]) -> str:
+    """The arguments as canonical JSON: the text that is stored, signed for and sent."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+
+    # With an empty registry, a `$ref` to a URL is an error and not a request.
+    validator = Draft202012Validator(
+        schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER
+    )
+    try:
+        text = canonical(arguments)
+        if len(text) > SIZE_LIMIT:
+            raise Invalid(f"arguments: at most {SIZE_LIMIT:,} characters of JSON.")
+        error = best_match(validator.iter_errors(arguments))
+    except (ValueError, ArithmeticError, RecursionError) as problem:
+        raise Invalid("arguments: a number is out of range, or they nest too deep.") from problem
+    except Unresolvable as problem:
+        raise Invalid(f"The action's schema points to {problem.ref}, outside itself.") from problem
+    if error:
+        where = ".".join(["arguments", *map(str, error.absolute_path)])
+        raise Invalid(f"{shown(where)}: {shorten(error.message, 300)}.")
+    return text
+
+
+def shown(value: object) -> str:
+    """A value as an approver should read it: whole, with nothing invisible."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "".join(
+        char.encode("unicode_escape").decode() if unicodedata.category(char) in INVISIBLE else char
+        for char in text or '""'
+    )

@@ -1,0 +1,20 @@
+from django.db.models import QuerySet
+
+from accounts.models import User
+from approvals.definitions import Policy, Step
+from approvals.models import Action
+from triage import rights
+
+
+def policy_for(action: Action) -> Policy:
+    """The action's policy with its approvers named, as a proposal made now would get it."""
+    policy = action.definition.approval
+    if policy.steps:
+        return policy
+    supervisors = rights.groups_in(action.queue, rights.Role.SUPERVISOR)
+    return Policy(quorum=policy.quorum, steps=[Step(group=supervisors)] if supervisors else [])
+
+
+def signers(groups: list[str]) -> QuerySet[User]:
+    people = User.objects.filter(groups__name__in=groups, is_active=True, is_service=False)
+    return people.distinct().order_by("username")
