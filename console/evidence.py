@@ -1,0 +1,89 @@
+"""All that a page shows of one case."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from accounts.models import User
+from agents.models import Finding
+from approvals import selectors as proposals
+from approvals.models import Action, Proposal
+from console import timeline
+from trail.events import Event
+from trail.models import Entry
+from triage import context, rights
+from triage.assets import AssetFact, Inventory
+from triage.models import Alert, Case
+
+ALERTS_SHOWN = 10
+ENTRIES_SHOWN = 50
+VERDICTS_SHOWN = 3
+
+
+@dataclass
+class Evidence:
+    """Each part is read only if a template asks for it."""
+
+    case: Case
+    viewer: User
+
+    alerts_per_page = ALERTS_SHOWN
+
+    @cached_property
+    def assets(self) -> list[AssetFact]:
+        return Inventory(self.case.entity_list).of(self.case.entity_list)
+
+    @cached_property
+    def history(self) -> context.History:
+        return context.histories([self.case])[self.case.pk]
+
+    @cached_property
+    def verdicts(self) -> list[tuple[Case, str]]:
+        """The latest verdicts on cases like this one, each with its note."""
+        cases = context.earlier_verdicts(self.case, VERDICTS_SHOWN)
+        entries = Entry.objects.filter(case_id__in=[c.pk for c in cases], event=Event.CASE_VERDICT)
+        notes = dict(entries.order_by("pk").values_list("case_id", "note__text"))
+        return [(case, notes.get(case.pk) or "") for case in cases]
+
+    @cached_property
+    def related(self) -> list[Case]:
+        queue_ids = [queue.pk for queue in rights.queues_of(self.viewer)]
+        ids = context.related([self.case], queue_ids)[self.case.pk]
+        return list(Case.objects.filter(pk__in=ids).order_by("-priority", "-last_seen"))
+
+    @cached_property
+    def alerts(self) -> list[Alert]:
+        return self.alerts_before(None)
+
+    def alerts_before(self, last: Alert | None) -> list[Alert]:
+        # No later than the case as it was read, so that the page and its `version` agree.
+        alerts = self.case.alerts.filter(joined__lte=last.joined if last else self.case.version)
+        if last:
+            alerts = alerts.exclude(joined=last.joined, pk__gte=last.pk)
+        return list(alerts.order_by("-joined", "-pk")[:ALERTS_SHOWN])
+
+    @cached_property
+    def lead(self) -> Alert | None:
+        """The alert whose description heads the page."""
+        return next((alert for alert in self.alerts if alert.description), None)
+
+    @cached_property
+    def findings(self) -> list[Finding]:
+        """Those of the last judgement that changed anything."""
+        newest = list(self.case.findings.order_by("-pk")[:10])
+        return [finding for finding in newest if finding.at == newest[0].at][::-1]
+
+    @cached_property
+    def proposals(self) -> list[Proposal]:
+        return list(self.case.proposals.select_related("action", "proposer").order_by("-pk"))
+
+    @cached_property
+    def has_proposal_under_way(self) -> bool:
+        return any(proposal.is_under_way for proposal in self.proposals)
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        return proposals.actions_for(self.viewer, queue_id=self.case.queue_id)
+
+    @cached_property
+    def timeline(self) -> list[timeline.Line]:
+        return timeline.latest(ENTRIES_SHOWN, case_id=self.case.pk)

@@ -1,0 +1,60 @@
+"""The sidebar, and the banner that says when triage has stopped."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from accounts.models import User
+from approvals import selectors as proposals
+from common import health
+from triage import audits, rights, selectors
+from triage.models import Queue
+
+# Counting stops here, so that a page costs the same however long the queue.
+COUNT_LIMIT = 999
+
+
+def capped(rows: "QuerySet[Any]") -> str:
+    number = rows.order_by().values("pk")[: COUNT_LIMIT + 1].count()
+    return f"{COUNT_LIMIT}+" if number > COUNT_LIMIT else str(number or "")
+
+
+@dataclass
+class Navigation:
+    """Each part is read only if a template asks for it."""
+
+    user: User
+
+    @cached_property
+    def queues(self) -> list[tuple[Queue, str]]:
+        active = [queue for queue in rights.queues_of(self.user) if queue.is_active]
+        return [(queue, capped(queue.cases.filter(closed_at=None))) for queue in active]
+
+    @cached_property
+    def approvals(self) -> int:
+        return proposals.waiting_for(self.user).count() + proposals.unknown_for(self.user).count()
+
+    @cached_property
+    def supervises(self) -> bool:
+        return bool(rights.supervised_by(self.user))
+
+    @cached_property
+    def audits(self) -> str:
+        return capped(audits.waiting(rights.supervised_by(self.user)))
+
+    @cached_property
+    def dead_letters(self) -> str:
+        return capped(selectors.dead_letters(self.user))
+
+    @cached_property
+    def silent_lanes(self) -> list[str]:
+        return health.silent_lanes()
+
+
+def navigation(request: HttpRequest) -> dict[str, object]:
+    user = getattr(request, "user", None)
+    return {"demo": settings.DEMO, "nav": Navigation(user) if isinstance(user, User) else None}

@@ -1,0 +1,66 @@
+"""What every page's view shares: who is asking, and how a refusal is shown."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec
+
+from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
+from django.utils.deprecation import MiddlewareMixin
+from django_htmx.middleware import HtmxDetails
+
+from accounts.models import User
+from common.errors import Refusal
+
+P = ParamSpec("P")
+SIGNED_OUT = "You are signed out. Sign in again in another tab to keep what you have typed."
+
+
+class Request(HttpRequest):
+    """For type checking: a request that `signed_in` let through."""
+
+    user: User
+    htmx: HtmxDetails
+
+
+def signed_in(
+    view: Callable[Concatenate[Request, P], HttpResponse],
+) -> Callable[Concatenate[Request, P], HttpResponse]:
+    @wraps(view)
+    def guarded(request: Request, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
+        if not request.user.is_authenticated:
+            if request.htmx:
+                return _plain(SIGNED_OUT, 401)
+            return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
+        response = view(request, *args, **kwargs)
+        # One URL serves a page and its fragment, and both go stale at once.
+        add_never_cache_headers(response)
+        return response
+
+    return guarded
+
+
+def number(text: str | None) -> int | None:
+    """An id or a version from a URL or a form. Anything else counts as not given."""
+    return int(text) if text and text.isascii() and text.isdigit() and len(text) < 19 else None
+
+
+def base_url(request: HttpRequest) -> str:
+    """For a link shown to the very person who asked. Anything sent elsewhere needs PUBLIC_URL."""
+    return str(settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/"))
+
+
+class RefusalMiddleware(MiddlewareMixin):
+    def process_exception(self, request: Request, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Refusal):
+            return None
+        if request.htmx:
+            return _plain(str(error), error.status)
+        return render(request, "refused.html", {"cause": str(error)}, status=error.status)
+
+
+def _plain(text: str, status: int) -> HttpResponse:
+    return HttpResponse(text, status=status, content_type="text/plain; charset=utf-8")

@@ -1,0 +1,41 @@
+from datetime import datetime, timedelta
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from approvals.arguments import shown
+from common import clock
+from common.text import count
+
+register = template.Library()
+register.filter("shown", shown)
+register.filter("count", count)
+
+
+@register.filter
+def span(length: timedelta) -> str:
+    seconds = abs(length.total_seconds())
+    for unit, size, least in ("d", 86_400, 2), ("h", 3_600, 1), ("min", 60, 1):
+        if seconds >= size * least:
+            return f"{round(seconds / size)} {unit}"
+    return f"{round(seconds)} s"
+
+
+@register.filter
+def when(moment: datetime) -> SafeString:
+    """How long ago or from now, with the exact time on hover."""
+    gap = clock.now() - moment
+    words = f"{span(gap)} ago" if gap >= timedelta(0) else f"in {span(gap)}"
+    return _time(moment, "just now" if timedelta(0) <= gap < timedelta(seconds=45) else words)
+
+
+@register.filter
+def exactly(moment: datetime) -> SafeString:
+    year = "" if moment.year == clock.now().year else f" {moment.year}"
+    return _time(moment, f"{moment.day} {moment:%b}{year}, {moment:%H:%M:%S}")
+
+
+def _time(moment: datetime, text: str) -> SafeString:
+    exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)

@@ -1,0 +1,28 @@
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from accounts.models import User
+from trail.models import Entry
+
+
+@dataclass(frozen=True)
+class Line:
+    entry: Entry
+    actor: User | None
+    why: str
+
+
+def lines(entries: Iterable[Entry]) -> list[Line]:
+    """Entries with their actors. Select their `note` with them."""
+    entries = list(entries)
+    users = User.objects.in_bulk({entry.actor_id for entry in entries} - {None})
+    return [
+        Line(entry, users.get(entry.actor_id), entry.note.text if hasattr(entry, "note") else "")
+        for entry in entries
+    ]
+
+
+def latest(limit: int, **subject: int) -> list[Line]:
+    """The last entries about a case or a proposal, oldest first."""
+    entries = Entry.objects.filter(**subject).select_related("note").order_by("-pk")[:limit]
+    return lines(entries)[::-1]

@@ -1,0 +1,75 @@
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+
+from common.errors import Forbidden, Invalid, NotFound
+from console.evidence import Evidence
+from console.pages import Request, number, signed_in
+from triage import audits as sample
+from triage import rights, verdicts
+from triage.models import Audit, Queue
+from triage.vocabulary import Verdict
+
+LISTED = 50
+ANSWERS_LISTED = 10
+
+
+@require_GET
+@signed_in
+def audits(request: Request, id: int | None = None) -> HttpResponse:
+    queues = _supervised(request)
+    waiting = list(sample.waiting(queues).select_related("case")[:LISTED])
+    audit = _audit(queues, id) if id else next(iter(waiting), None)
+    if audit and audit.answered_at:
+        return redirect("case", audit.case_id)
+    answered = Audit.objects.filter(queue__in=queues, answered_at__isnull=False)
+    context = {
+        "waiting": waiting,
+        "audit": audit,
+        "case": audit.case if audit else None,
+        "evidence": Evidence(audit.case, request.user) if audit else None,
+        "answered": answered.select_related("case", "answered_by").order_by("-answered_at")[
+            :ANSWERS_LISTED
+        ],
+        "answers": answered.values_list("verdict").annotate(Count("pk")).order_by("verdict"),
+        "leads": "pane" if id else "list",
+    }
+    return render(request, "console/audits.html", context)
+
+
+@require_POST
+@signed_in
+def answer(request: Request, id: int) -> HttpResponse:
+    audit = _audit(_supervised(request), id)
+    verdict = request.POST.get("do", "")
+    if verdict not in Verdict.values:
+        raise Invalid("Choose a verdict.")
+    case = verdicts.give_verdict(
+        audit.case_id,
+        actor=request.user,
+        verdict=Verdict(verdict),
+        note=request.POST.get("note", ""),
+        version=number(request.POST.get("version")),
+    )
+    if verdict == Verdict.REAL:
+        messages.warning(request, f"A miss. {case} is open again, and yours. {audit.reason}")
+        return redirect("case", case.pk)
+    link = reverse("case", args=[case.pk])
+    messages.success(request, f"{case} marked {verdict}. {audit.reason}", extra_tags=link)
+    return redirect("audits")
+
+
+def _supervised(request: Request) -> list[Queue]:
+    if queues := rights.supervised_by(request.user):
+        return queues
+    raise Forbidden("Audits are for a queue's supervisors.")
+
+
+def _audit(queues: list[Queue], id: int) -> Audit:
+    audit = Audit.objects.filter(queue__in=queues, pk=id).select_related("case").first()
+    if audit is None:
+        raise NotFound(f"There is no audit {id} in your queues.")
+    return audit

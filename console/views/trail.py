@@ -1,0 +1,46 @@
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
+
+from accounts.models import User
+from common.text import storable
+from console import timeline
+from console.pages import Request, number, signed_in
+from trail.models import Entry
+from triage import rights
+
+PAGE = 100
+KINDS = {
+    "case": "Cases",
+    "audit": "Audits",
+    "proposal": "Approvals",
+    "intake": "Intake",
+    "config": "Configuration",
+    "account": "Accounts",
+}
+# Their entries belong to no queue.
+FOR_ADMINISTRATORS = ("config", "account")
+
+
+@require_GET
+@signed_in
+def trail(request: Request) -> HttpResponse:
+    user, asked = request.user, request.GET
+    entries, kinds = Entry.objects.select_related("note"), KINDS
+    if not user.is_superuser:
+        entries = entries.filter(queue_id__in=[queue.pk for queue in rights.queues_of(user)])
+        kinds = {kind: label for kind, label in KINDS.items() if kind not in FOR_ADMINISTRATORS}
+    if (kind := asked.get("kind")) in kinds:
+        entries = entries.filter(event__startswith=f"{kind}.")
+    if who := storable(asked.get("who", "")).strip():
+        people = User.objects.filter(Q(username__iexact=who) | Q(full_name__icontains=who))
+        entries = entries.filter(actor_id__in=list(people.values_list("pk", flat=True)))
+    if case_id := number(asked.get("case")):
+        entries = entries.filter(case_id=case_id)
+    if before := number(asked.get("before")):
+        entries = entries.filter(pk__lt=before)
+    lines = timeline.lines(entries.order_by("-pk")[: PAGE + 1])
+    older = lines[PAGE - 1].entry.pk if len(lines) > PAGE else None
+    context = {"lines": lines[:PAGE], "older": older, "kinds": kinds}
+    return render(request, "console/trail.html", context)

@@ -1,0 +1,76 @@
+"""The REST API: each app's routes, and one shape for every refusal."""
+
+import logging
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, ValidationError
+
+from accounts.tokens import UserBearer
+from approvals.api import router as approvals
+from common import health
+from common.errors import Refusal
+from common.specs import explain
+from triage.api import router as triage
+
+logger = logging.getLogger(__name__)
+
+api = NinjaAPI(title="Watchdesk", version="1", auth=UserBearer())
+api.add_router("", triage)
+api.add_router("", approvals)
+
+
+def refuse(status: int, detail: str, **headers: str) -> HttpResponse:
+    named = {name.replace("_", "-"): value for name, value in headers.items()}
+    return JsonResponse({"detail": detail}, status=status, headers=named)
+
+
+@api.exception_handler(Refusal)
+def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
+    return refuse(error.status, str(error))
+
+
+@api.exception_handler(ValidationError)
+def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    wrappers = {"body", "query", "path"}
+    errors = [e | {"loc": [p for p in e["loc"] if p not in wrappers]} for e in error.errors]
+    return refuse(422, "; ".join(explain(errors)) + ".")
+
+
+@api.exception_handler(AuthenticationError)
+def unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
+    kind = "source" if request.path.startswith("/api/v1/sources/") else "user"
+    detail = f"Send a valid {kind} token as `Authorization: Bearer TOKEN`."
+    return refuse(401, detail, WWW_Authenticate="Bearer")
+
+
+@api.exception_handler(RequestDataTooBig)
+def too_large(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
+    return refuse(413, f"A body may be {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB.")
+
+
+@api.exception_handler(InterfaceError)
+@api.exception_handler(OperationalError)
+def database_away(request: HttpRequest, error: Exception) -> HttpResponse:
+    logger.error("The database is unavailable: %s", error)
+    return refuse(503, "The database is unavailable. Try again.", Retry_After="5")
+
+
+@csrf_exempt
+def no_such_call(request: HttpRequest) -> HttpResponse:
+    return refuse(404, "There is no such call. /api/v1/docs lists them.")
+
+
+def healthz(request: HttpRequest, *, web_only: bool = False) -> HttpResponse:
+    """With `web_only`, whether alerts can be stored: what a load balancer needs to know."""
+    try:
+        silent = health.silent_lanes()
+    except (InterfaceError, OperationalError) as error:
+        return database_away(request, error)
+    if silent and not web_only:
+        return refuse(503, f"No worker is running for: {', '.join(silent)}.", Retry_After="5")
+    return JsonResponse({"status": "ready"})

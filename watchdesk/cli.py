@@ -1,0 +1,70 @@
+"""The `watchdesk` command. Its subcommands are Django management commands."""
+
+import os
+import sys
+import tempfile
+from contextlib import ExitStack
+from importlib.metadata import version
+
+from common.errors import Refusal
+
+USAGE = """\
+usage: watchdesk COMMAND [--help]
+
+  demo      Run a separate, generated desk to look around in
+  up        Run the web server, the workers and the scheduler
+  apply     Check a YAML config, show the differences and apply it
+  assets    Load assets from a CSV file
+  invite    Print a one-time link with which a user sets a password
+  token     Print a new API token for a user or a source
+  ingest    Take in a file of alerts
+  trail     Verify the trail
+  web       Run only the web server
+  worker    Run only one worker
+"""
+# These run on a scratch desk, and must not be able to reach the real one.
+SCRATCH_SETTINGS = {"demo": "watchdesk.demo.settings"}
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["-h"], ["--help"], ["help"]):
+        print(USAGE, end="")
+        return
+    if arguments == ["--version"]:
+        print(version("watchdesk"))
+        return
+    # The database and the secret key are for their owner alone.
+    os.umask(0o077)
+    with ExitStack() as stack:
+        _choose_settings(arguments, stack)
+        try:
+            _run(arguments)
+        except Refusal as refusal:
+            sys.exit(f"watchdesk: {refusal}")
+        except KeyboardInterrupt:
+            sys.exit(130)
+        except BrokenPipeError:
+            # The reader, such as `head`, has had enough. Python would complain again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _choose_settings(arguments: list[str], stack: ExitStack) -> None:
+    if arguments[0] not in SCRATCH_SETTINGS:
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "watchdesk.settings")
+        return
+    os.environ["DJANGO_SETTINGS_MODULE"] = SCRATCH_SETTINGS[arguments[0]]
+    home = stack.enter_context(tempfile.TemporaryDirectory(prefix=f"watchdesk-{arguments[0]}-"))
+    os.environ["WATCHDESK_HOME"] = home
+    if "--model" not in arguments:
+        os.environ.pop("ANTHROPIC_API_KEY", None)
+
+
+def _run(arguments: list[str]) -> None:
+    from django.core.management import execute_from_command_line
+    from django.db import OperationalError
+
+    try:
+        execute_from_command_line(["watchdesk", *arguments])
+    except OperationalError as error:
+        raise Refusal(f"The database cannot be used: {' '.join(str(error).split())}") from error

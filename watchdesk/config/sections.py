@@ -1,0 +1,238 @@
+"""For each section of the config: what the desk has now, and how to write or remove an item."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+from django.contrib.auth.models import Group
+
+from accounts.models import User
+from approvals import proposals
+from approvals.definitions import Definition
+from approvals.models import Action
+from common.errors import Invalid
+from triage import assets, rights
+from triage.models import Asset, Queue, Rule, Source
+from triage.vocabulary import Criticality
+from watchdesk.config import schema
+
+S = TypeVar("S", bound=schema.Item)
+
+
+class Section(ABC, Generic[S]):
+    kind: str
+
+    @abstractmethod
+    def current(self) -> list[S]: ...
+
+    @abstractmethod
+    def write(self, specs: Sequence[S]) -> None: ...
+
+    @abstractmethod
+    def remove(self, names: Sequence[str]) -> None: ...
+
+    def spared(self) -> set[str]:
+        """What `--prune` leaves, although the file does not list it."""
+        return set()
+
+
+class Users(Section[schema.UserSpec]):
+    kind = "user"
+
+    def current(self) -> list[schema.UserSpec]:
+        return [
+            schema.UserSpec.model_construct(
+                name=user.username,
+                groups=sorted(group.name for group in user.groups.all()),
+                service=user.is_service,
+                full_name=user.full_name,
+                email=user.email,
+            )
+            for user in User.objects.filter(is_active=True).prefetch_related("groups")
+        ]
+
+    def write(self, specs: Sequence[schema.UserSpec]) -> None:
+        for spec in specs:
+            user = User.objects.filter(username=spec.name).first() or User(username=spec.name)
+            if spec.service and user.is_superuser:
+                raise Invalid(f"users.{spec.name}: an administrator cannot be a service account.")
+            # The name may now be someone else's, or a script's token may now be a person's.
+            if user.pk is None or not user.is_active or user.is_service != spec.service:
+                user.set_unusable_password()
+                if user.pk:
+                    user.tokens.all().delete()
+            user.is_service, user.full_name, user.email = spec.service, spec.full_name, spec.email
+            user.is_active = True
+            user.save()
+            user.groups.set(groups(spec.groups))
+
+    def remove(self, names: Sequence[str]) -> None:
+        for user in User.objects.filter(username__in=names):
+            user.groups.clear()
+        User.objects.filter(username__in=names).update(is_active=False)
+
+    def spared(self) -> set[str]:
+        return set(User.objects.filter(is_superuser=True).values_list("username", flat=True))
+
+
+class Queues(Section[schema.QueueSpec]):
+    kind = "queue"
+
+    def current(self) -> list[schema.QueueSpec]:
+        return [
+            schema.QueueSpec(
+                name=queue.name,
+                analysts=rights.groups_in(queue, rights.Role.ANALYST),
+                supervisors=rights.groups_in(queue, rights.Role.SUPERVISOR),
+                window=queue.window,
+                audit_rate=queue.audit_rate,
+            )
+            for queue in Queue.objects.filter(is_active=True)
+        ]
+
+    def write(self, specs: Sequence[schema.QueueSpec]) -> None:
+        for spec in specs:
+            values = {"window": spec.window, "audit_rate": spec.audit_rate, "is_active": True}
+            queue, _ = Queue.objects.update_or_create(values, name=spec.name)
+            rights.set_groups(queue, rights.Role.ANALYST, groups(spec.analysts))
+            rights.set_groups(queue, rights.Role.SUPERVISOR, groups(spec.supervisors))
+
+    def remove(self, names: Sequence[str]) -> None:
+        for queue in Queue.objects.filter(name__in=names):
+            if queue.cases.filter(closed_at=None).exists():
+                raise Invalid(f"The queue {queue} cannot be removed while cases wait in it.")
+            for role in rights.Role:
+                rights.set_groups(queue, role, [])
+        Queue.objects.filter(name__in=names).update(is_active=False)
+
+
+class Sources(Section[schema.SourceSpec]):
+    kind = "source"
+
+    def current(self) -> list[schema.SourceSpec]:
+        return [
+            schema.SourceSpec.model_construct(name=s.name, format=s.format, queue=s.queue.name)
+            for s in Source.objects.filter(is_active=True).select_related("queue")
+        ]
+
+    def write(self, specs: Sequence[schema.SourceSpec]) -> None:
+        for spec in specs:
+            queue = queue_named(spec.queue, f"sources.{spec.name}")
+            values = {"format": spec.format, "queue": queue, "is_active": True}
+            Source.objects.update_or_create(values, name=spec.name)
+
+    def remove(self, names: Sequence[str]) -> None:
+        for source in Source.objects.filter(name__in=names):
+            source.tokens.all().delete()
+        Source.objects.filter(name__in=names).update(is_active=False)
+
+
+class Assets(Section[schema.AssetSpec]):
+    kind = "asset"
+
+    def __init__(self, *, from_table: bool) -> None:
+        self.from_table = from_table
+
+    def current(self) -> list[schema.AssetSpec]:
+        return [
+            schema.AssetSpec(
+                name=asset.name,
+                criticality=asset.get_criticality_display(),
+                owner=asset.owner,
+                aliases=asset.aliases,
+            )
+            for asset in Asset.objects.filter(from_table=self.from_table)
+        ]
+
+    def write(self, specs: Sequence[schema.AssetSpec]) -> None:
+        rows = [
+            Asset(
+                name=spec.name,
+                criticality=Criticality[spec.criticality.upper()],
+                owner=spec.owner,
+                aliases=spec.aliases,
+                from_table=self.from_table,
+            )
+            for spec in specs
+        ]
+        changing = ["criticality", "owner", "aliases", "from_table"]
+        Asset.objects.bulk_create(
+            rows, 1_000, update_conflicts=True, update_fields=changing, unique_fields=["name"]
+        )
+        assets.index_names(rows)
+
+    def remove(self, names: Sequence[str]) -> None:
+        for at in range(0, len(names), assets.CHUNK):
+            Asset.objects.filter(name__in=names[at : at + assets.CHUNK]).delete()
+
+
+class Rules(Section[schema.RuleSpec]):
+    kind = "rule"
+
+    def current(self) -> list[schema.RuleSpec]:
+        return [
+            schema.RuleSpec.model_construct(
+                name=rule.name,
+                queue=rule.queue.name,
+                when=rule.condition,
+                owner=rule.owner.username,
+                rationale=rule.rationale,
+                review_by=rule.review_by,
+                critical_assets=rule.critical_assets,
+            )
+            for rule in Rule.objects.filter(is_active=True).select_related("queue", "owner")
+        ]
+
+    def write(self, specs: Sequence[schema.RuleSpec]) -> None:
+        for spec in specs:
+            owner = User.objects.filter(username=spec.owner, is_active=True).first()
+            if owner is None:
+                raise Invalid(f"rules.{spec.name}.owner: there is no user {spec.owner!r}.")
+            rule = Rule.objects.filter(name=spec.name).first() or Rule(name=spec.name, version=0)
+            rule.queue, rule.owner = queue_named(spec.queue, f"rules.{spec.name}"), owner
+            rule.condition, rule.rationale = spec.when, spec.rationale
+            rule.review_by, rule.critical_assets = spec.review_by, spec.critical_assets
+            rule.version, rule.is_active = rule.version + 1, True
+            rule.save()
+
+    def remove(self, names: Sequence[str]) -> None:
+        Rule.objects.filter(name__in=names).update(is_active=False)
+
+
+class Actions(Section[schema.ActionSpec]):
+    kind = "action"
+
+    def current(self) -> list[schema.ActionSpec]:
+        return [
+            schema.ActionSpec(name=a.name, queue=a.queue.name, **json.loads(a.definition_json))
+            for a in Action.objects.filter(is_active=True).select_related("queue")
+        ]
+
+    def write(self, specs: Sequence[schema.ActionSpec]) -> None:
+        for spec in specs:
+            groups(spec.approval.groups())
+            values = {
+                "queue": queue_named(spec.queue, f"actions.{spec.name}"),
+                "definition_json": spec.model_dump_json(include=set(Definition.model_fields)),
+                "is_active": True,
+            }
+            action, _ = Action.objects.update_or_create(values, name=spec.name)
+            proposals.void_all(action, "The action's definition changed. Propose it again.")
+
+    def remove(self, names: Sequence[str]) -> None:
+        for action in Action.objects.filter(name__in=names):
+            proposals.void_all(action, "The action was removed.")
+        Action.objects.filter(name__in=names).update(is_active=False)
+
+
+def groups(names: Sequence[str]) -> list[Group]:
+    """Groups exist by being named."""
+    return [Group.objects.get_or_create(name=name)[0] for name in names]
+
+
+def queue_named(name: str, where: str) -> Queue:
+    queue = Queue.objects.filter(name=name, is_active=True).first()
+    if queue is None:
+        raise Invalid(f"{where}.queue: there is no queue {name!r}.")
+    return queue

@@ -1,0 +1,1 @@
+"""A separate, generated desk to look around in."""

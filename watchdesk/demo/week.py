@@ -1,0 +1,169 @@
+"""Lives through a week on a simulated clock. All of it goes through the production code."""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+from random import Random
+from string import Template
+
+from ruamel.yaml import YAML
+
+from accounts.models import User
+from agents import pipeline
+from approvals import deadlines, decisions, execution, proposals
+from approvals.models import Channel, Choice, Proposal
+from common import clock
+from triage import verdicts
+from triage.intake import bodies
+from triage.models import Audit, Case, Source
+from triage.vocabulary import Verdict
+from watchdesk.config.applying import apply
+from watchdesk.config.schema import Config
+from watchdesk.demo import traffic
+from watchdesk.demo.traffic import Sent, prometheus, siem
+
+WEEK = timedelta(days=7)
+STEP = timedelta(minutes=30)
+# The generated people leave the last stretch to the visitor.
+ANALYSTS_LEAVE = timedelta(hours=9)
+AUDITORS_LEAVE = timedelta(days=2)
+
+Deed = tuple[datetime, Callable[[], object]]
+
+
+def live(sandbox_url: str) -> None:
+    end, random = clock.now(), Random(7)
+    with clock.simulated(end - WEEK) as simulation:
+        text = Template(Path(__file__).with_name("desk.yaml").read_text())
+        filled = text.substitute(SANDBOX=sandbox_url, REVIEW=(end + timedelta(days=90)).date())
+        apply(Config.model_validate(YAML(typ="safe", pure=True).load(filled)))
+        sources = {source.name: source for source in Source.objects.all()}
+        sent = [*traffic.everyday(random, end - WEEK, end), *_incidents(end)]
+        shifts = [
+            (at, partial(_work_a_shift, random, audit=at < end - AUDITORS_LEAVE))
+            for at in (end - WEEK + STEP * n for n in range((WEEK - ANALYSTS_LEAVE) // STEP))
+        ]
+        deeds: list[Deed] = [*_deliveries(sent, sources), *shifts, *_responses(end)]
+        for at, deed in sorted(deeds, key=lambda each: each[0]):
+            simulation.now = at
+            deed()
+
+
+def _deliveries(sent: list[Sent], sources: dict[str, Source]) -> Iterator[Deed]:
+    """As a log shipper would: what one source sent within a few minutes goes in one body."""
+    batches: dict[tuple[str, int], list[Sent]] = {}
+    for each in sorted(sent, key=lambda each: each.at):
+        batches.setdefault((each.source, int(each.at.timestamp()) // 600), []).append(each)
+    for (name, _), batch in batches.items():
+        body = json.dumps([each.body for each in batch]).encode()
+        yield batch[-1].at, partial(_deliver, sources[name], body)
+
+
+def _deliver(source: Source, body: bytes) -> None:
+    bodies.receive(source, body)
+    pipeline.drain()
+
+
+def _work_a_shift(random: Random, *, audit: bool) -> None:
+    deadlines.sweep()
+    waiting = Case.objects.filter(
+        closed_at=None, claimed_by=None, started_at__lt=clock.now() - STEP
+    )
+    drawn = [each.case for each in Audit.objects.filter(answered_at=None)] if audit else []
+    for names, cases in (("ana", "ben"), waiting), (("sam", "sue"), drawn):
+        for case in cases:
+            if kind := traffic.kind_of(case.title):
+                note = kind.note if random.random() < 0.5 else ""
+                actor = _user(random.choice(names))
+                verdicts.give_verdict(
+                    case.pk, actor=actor, verdict=Verdict(kind.verdict), note=note
+                )
+
+
+def _incidents(end: datetime) -> Iterator[Sent]:
+    # fmt: off
+    yield siem(end - timedelta(days=4, hours=3), "Access key found in a public repository", "high",
+               "build-1", "A pushed commit holds a live cloud key.", user="t.okafor")
+    yield siem(end - timedelta(days=2, hours=6), "Disk encryption switched off", "high",
+               "laptop-207", "The laptop reports its system disk as unencrypted.", user="p.nair")
+    for minutes, title, severity, description in [
+        (96, "Office document started PowerShell", "high",
+         "invoice_0412.docm ran an encoded command that fetched a second file."),
+        (88, "Credential store read by an unknown program", "high",
+         "updater.exe, unsigned, opened the browser's saved passwords."),
+        (81, "Regular connections to a newly registered domain", "medium",
+         "One request every 60 s to a domain that is two days old."),
+    ]:
+        yield siem(end - timedelta(minutes=minutes), title, severity, "laptop-114", description,
+                   user="m.keller")
+    for second in range(0, 240, 20):
+        yield siem(end - timedelta(minutes=24, seconds=-second),
+                   "Database sign-in from an unusual machine", "critical", "payments-db",
+                   "The account m.keller signed in from laptop-114, which has never reached this "
+                   "database, and listed its tables.", user="m.keller", ip="10.0.4.114")
+    yield siem(end - timedelta(minutes=55), "Port scan: 412 ports probed", "low", "payments-db",
+               "Many ports tried within a minute.", ip="10.0.9.5")
+    yield prometheus(end - timedelta(minutes=130), "DiskAlmostFull", "error", "files",
+                     "/srv is 94% full, and grows by 1% an hour.")
+    for minutes in 170, 120, 70:
+        began = end - timedelta(minutes=minutes)
+        words = ("TunnelDown", "error", "vpn-gateway", "The tunnel to the warehouse is down.")
+        yield prometheus(began, *words)
+        yield prometheus(began + timedelta(minutes=14), *words, began=began)
+    # fmt: on
+
+
+def _responses(end: datetime) -> Iterator[Deed]:
+    def ago(**span: int) -> datetime:
+        return end - timedelta(**span)
+
+    # fmt: off
+    key, disk, macro = "Access key found", "Disk encryption", "Office document"
+    yield ago(days=4, minutes=160), partial(
+        _escalate, key, "ben", "The key was public for 20 minutes.", "revoke-keys", user="t.okafor")
+    yield ago(days=4, minutes=150), partial(_decide, "sue", Choice.APPROVE, "")
+    yield ago(days=4, minutes=100), partial(_resolve, key, "ben", "New keys issued; none was used.")
+    yield ago(days=3), lambda: proposals.propose(
+        actor=_user("deploy-bot"), action="delete-snapshots", reason="Weekly clean-up.",
+        arguments={"host": "build-2", "days": 14})
+    yield ago(days=2, minutes=330), partial(
+        _escalate, disk, "ana", "It may have been stolen.", "wipe-laptop", host="laptop-207")
+    yield ago(days=2, minutes=310), partial(
+        _decide, "sam", Choice.REJECT, "It is at the IT desk, being reinstalled. Do not wipe it.")
+    yield ago(days=2, minutes=300), partial(_resolve, disk, "ana", "IT has encrypted it again.")
+    yield ago(minutes=45), partial(
+        _escalate, macro, "ben", "The macro ran, and saved passwords were read. The owner's files "
+        "were backed up last night.", "wipe-laptop", host="laptop-114")
+    yield ago(minutes=30), partial(_decide, "sue", Choice.APPROVE, "The backup is complete.")
+    # fmt: on
+
+
+def _escalate(title: str, name: str, reason: str, action: str, **arguments: str) -> None:
+    case, actor = Case.objects.get(title__startswith=title), _user(name)
+    verdicts.give_verdict(case.pk, actor=actor, verdict=Verdict.REAL)
+    proposals.propose(
+        actor=actor, action=action, arguments=arguments, reason=reason, case_id=case.pk
+    )
+
+
+def _decide(name: str, choice: Choice, reason: str) -> None:
+    proposal = Proposal.objects.latest("pk")
+    decisions.decide(
+        proposal,
+        actor=_user(name),
+        choice=choice,
+        digest=proposal.digest,
+        reason=reason,
+        channel=Channel.BROWSER,
+    )
+    execution.execute_next()
+
+
+def _resolve(title: str, name: str, note: str) -> None:
+    verdicts.resolve(Case.objects.get(title__startswith=title).pk, actor=_user(name), note=note)
+
+
+def _user(name: str) -> User:
+    return User.objects.get(username=name)

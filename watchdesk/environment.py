@@ -1,0 +1,78 @@
+"""Turns the environment into the parts of the settings that depend on it."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from common.errors import Refusal
+
+
+def home() -> Path:
+    path = Path(os.environ.get("WATCHDESK_HOME") or "~/.watchdesk").expanduser().absolute()
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise Refusal(f"WATCHDESK_HOME: cannot create {path}: {error.strerror}.") from error
+    return path
+
+
+def secret_key(path: Path) -> str:
+    """The key kept at `path`. Of processes that start together, the first to link one wins."""
+    try:
+        if not path.exists():
+            with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
+                draft.write(secrets.token_urlsafe(50))
+                draft.flush()
+                os.fsync(draft.fileno())
+                with suppress(FileExistsError):
+                    os.link(draft.name, path)
+        return path.read_text().strip()
+    except OSError as error:
+        raise Refusal(f"WATCHDESK_HOME: cannot use {path}: {error.strerror}.") from error
+
+
+def sqlite(path: Path) -> dict[str, Any]:
+    return {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": path,
+        "CONN_MAX_AGE": None,
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            # FULL, because a 2xx reply must outlast a power cut.
+            "init_command": "PRAGMA synchronous=FULL; PRAGMA cache_size=-16000",
+        },
+    }
+
+
+def postgresql(url: str) -> dict[str, Any]:
+    if not url.startswith(("postgres://", "postgresql://")):
+        raise Refusal("DATABASE_URL must start with postgresql://. Leave it unset to use SQLite.")
+    try:
+        # Each thread keeps its connection. The threads are few and long-lived.
+        database = dict(dj_database_url.parse(url, conn_max_age=3600, conn_health_checks=True))
+    except ValueError:
+        raise Refusal("DATABASE_URL is not a valid URL. Percent-encode its password.") from None
+    given: Any = database.get("OPTIONS", {})
+    return database | {"OPTIONS": {"connect_timeout": 5, "server_side_binding": True, **given}}
+
+
+def redis_url() -> str:
+    url = os.environ.get("REDIS_URL", "")
+    if url and not url.startswith(("redis://", "rediss://")):
+        raise Refusal("REDIS_URL must start with redis:// or rediss://.")
+    return url
+
+
+def public_url() -> str:
+    url = os.environ.get("WATCHDESK_PUBLIC_URL", "").rstrip("/")
+    parts = urlsplit(url)
+    if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.path):
+        raise Refusal("WATCHDESK_PUBLIC_URL must look like https://desk.example.com, with no path.")
+    return url

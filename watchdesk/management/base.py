@@ -1,0 +1,61 @@
+from typing import Any, TypeVar
+
+from django.core.management import BaseCommand, CommandParser
+
+from accounts.models import User
+from common.errors import NotFound
+from trail import chain
+from triage.models import Source
+from watchdesk import schema
+
+Named = TypeVar("Named", User, Source)
+
+
+class DeskCommand(BaseCommand):
+    """Creates the schema on first use, and seals what it wrote, since no worker may be running."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+    writes = True
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        schema.ensure()
+        super().execute(*args, **options)
+        if self.writes:
+            chain.seal()
+
+    def say(self, progress: str) -> None:
+        self.stderr.write(progress, style_func=str)
+
+
+def add_address(parser: CommandParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
+    parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+
+
+def add_encoding(parser: CommandParser) -> None:
+    parser.add_argument("--encoding", type=encoding, help="of the file, if not UTF-8")
+
+
+def encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError as error:
+        raise ValueError(name) from error
+    return name
+
+
+def named(model: type[Named], name: str) -> Named:
+    found = model.objects.filter(is_active=True, **{getattr(model, "USERNAME_FIELD", "name"): name})
+    if not found:
+        kind = model._meta.verbose_name
+        raise NotFound(f"There is no {kind} {name!r}. Add it to the config, and run `apply`.")
+    return found[0]

@@ -1,0 +1,28 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from accounts import services
+from common.models import Heartbeat
+from watchdesk import supervisor
+from watchdesk.management.base import DeskCommand, add_address
+
+
+class Command(DeskCommand):
+    help = "Run the web server, the workers and the scheduler until stopped."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add_address(parser)
+        parser.add_argument("--workers", type=int, default=1, help="web processes; default: 1")
+
+    def handle(self, *args: Any, host: str, port: int, workers: int, **options: Any) -> None:
+        supervisor.require_free(host, port)
+        # The last run's heartbeats must not make this one look ready before it is.
+        Heartbeat.objects.all().delete()
+        supervisor.run(host, port, on_ready=self.announce, web_workers=workers)
+
+    def announce(self, url: str) -> None:
+        self.stdout.write(f"Watchdesk is running at {url}. Ctrl-C stops it.")
+        if services.needs_setup():
+            self.stdout.write(f"Create the first administrator at {url}{services.setup_path()}")
+        self.stdout.flush()

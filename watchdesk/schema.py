@@ -1,0 +1,25 @@
+import fcntl
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+
+def ensure() -> None:
+    """Create or upgrade the schema. Processes that start together take turns."""
+    with (settings.HOME / "schema.lock").open("w") as lock, connection.cursor() as cursor:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA journal_mode=WAL")
+            cursor.fetchall()
+        else:
+            # Other machines share the database and not the file.
+            cursor.execute("SELECT pg_advisory_lock(hashtext('watchdesk schema'))")
+        try:
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, skip_checks=True)
+        finally:
+            if connection.vendor == "postgresql":
+                cursor.execute("SELECT pg_advisory_unlock(hashtext('watchdesk schema'))")

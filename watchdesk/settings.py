@@ -1,0 +1,21 @@
+"""A real desk. docs/configuration.md describes each variable."""
+
+import os
+
+from watchdesk import environment
+from watchdesk.base_settings import *  # noqa: F403
+
+HOME = environment.home()
+SECRET_KEY = os.environ.get("WATCHDESK_SECRET_KEY") or environment.secret_key(HOME / "secret_key")
+DATABASES = {
+    "default": environment.postgresql(url)
+    if (url := os.environ.get("DATABASE_URL"))
+    else environment.sqlite(HOME / "watchdesk.sqlite3")
+}
+REDIS_URL = environment.redis_url()
+
+PUBLIC_URL = environment.public_url()
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
+if PUBLIC_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

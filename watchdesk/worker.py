@@ -1,0 +1,69 @@
+"""One lane's Celery worker, with the scheduler for that lane's sweeps."""
+
+import logging
+import os
+import signal
+import threading
+from collections.abc import Callable
+from functools import partial
+
+from celery.worker import state
+from django.db import close_old_connections
+
+from common import health, wake
+from common.models import Lane
+from watchdesk.celery import SWEEPS, app
+
+logger = logging.getLogger(__name__)
+
+# Triage has one thread for each of its sweeps. Outbound threads mostly wait for their targets.
+THREADS = {Lane.TRIAGE: 4, Lane.OUTBOUND: 8}
+
+
+def run(lane: Lane) -> None:
+    """Work until SIGTERM or SIGINT, then finish what is in hand."""
+    wake.broker.tasks = {name for name, sweep in SWEEPS.items() if sweep.lane == lane}
+    app.set_default()
+    worker = app.WorkController(
+        hostname=f"{lane}-{os.getpid()}@watchdesk",
+        pool="threads",
+        concurrency=THREADS[lane],
+        queues=[lane.value],
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+    )
+    for stop in signal.SIGTERM, signal.SIGINT:
+        signal.signal(stop, _stop)
+    for name in wake.broker.tasks:
+        _repeat(partial(_sweep, name), SWEEPS[name].every_seconds)
+    _repeat(partial(_beat, lane), health.BEAT_SECONDS)
+    worker.start()
+
+
+def _stop(*_: object) -> None:
+    wake.stopping.set()
+    state.should_stop = 0  # type: ignore[assignment]
+
+
+def _sweep(name: str) -> None:
+    # With the broker away, the scheduler does the work itself: deadlines must not wait for Redis.
+    if not wake.send(name):
+        app.tasks[name]()
+
+
+def _beat(lane: Lane) -> None:
+    close_old_connections()
+    health.beat(lane)
+
+
+def _repeat(job: Callable[[], None], every_seconds: float) -> None:
+    def loop() -> None:
+        while not wake.stopping.is_set():
+            try:
+                job()
+            except Exception:
+                logger.exception("A sweep failed, and will run again.")
+            wake.stopping.wait(every_seconds)
+
+    threading.Thread(target=loop, daemon=True).start()
