@@ -77,7 +77,7 @@ class Condition:
 
         self._program = cel.compile(text)
         self.names = frozenset(self._program.variables()) - set(BOUND_BY_MACRO.findall(text))
-        self.functions = {name for name in self._program.functions() if name.isalnum()}
+        self.functions = {name for name in self._program.functions() if name[0].isalpha()}
         self._read = frozenset(self._program.variables()) & set(EXAMPLE)
         self._extra = {"lowerAscii": lower_ascii} if "lowerAscii" in self.functions else {}
 

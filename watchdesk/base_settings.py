@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from django.utils.log import CallbackFilter
+
 PACKAGE = Path(__file__).parent
 # The wheel carries templates/ and static/ inside the package; a checkout has them beside it.
 ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
@@ -109,6 +111,10 @@ LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Django logs the path of each 4xx, and the path of a sign-in link is a credential.
-    "loggers": {"django.request": {"level": "ERROR"}, "django.security.csrf": {"level": "ERROR"}},
+    # A refusal is no fault of ours, and the path of a sign-in link is a credential.
+    "filters": {"crashes": {"()": CallbackFilter, "callback": lambda record: record.exc_info}},
+    "loggers": {
+        "django.request": {"level": "ERROR", "filters": ["crashes"]},
+        "django.security.csrf": {"level": "ERROR"},
+    },
 }

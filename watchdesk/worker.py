@@ -3,11 +3,11 @@
 import logging
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable
 from functools import partial
 
-from celery.worker import state
 from django.db import close_old_connections
 
 from common import health, wake
@@ -42,8 +42,10 @@ def run(lane: Lane) -> None:
 
 
 def _stop(*_: object) -> None:
-    wake.stopping.set()
-    state.should_stop = 0  # type: ignore[assignment]
+    if not wake.stopping.is_set():
+        wake.stopping.set()
+        # This thread only waits for messages. Celery catches this, and lets running tasks finish.
+        sys.exit(0)
 
 
 def _sweep(name: str) -> None:

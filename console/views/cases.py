@@ -53,7 +53,7 @@ def activity(request: Request, id: int) -> HttpResponse:
 @require_POST
 @signed_in
 def act(request: Request, id: int) -> HttpResponse:
-    case = perform(request, id)
+    case = _perform(request, _case(request, id).pk)
     listing = Listing.asked_for(request, case.queue)
     left = case.is_closed and listing.is_waiting
     shown = listing.next_to_work(number(request.POST.get("next"))) if left else case
@@ -71,7 +71,7 @@ def act(request: Request, id: int) -> HttpResponse:
     return push_url(render(request, "console/case/answered.html", context), url)
 
 
-def perform(request: Request, id: int) -> Case:
+def _perform(request: Request, id: int) -> Case:
     """Do what the pressed button says."""
     do, actor, note = request.POST.get("do", ""), request.user, request.POST.get("note", "")
     version = number(request.POST.get("version"))

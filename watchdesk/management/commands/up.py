@@ -22,7 +22,8 @@ class Command(DeskCommand):
         supervisor.run(host, port, on_ready=self.announce, web_workers=workers)
 
     def announce(self, url: str) -> None:
-        self.stdout.write(f"Watchdesk is running at {url}. Ctrl-C stops it.")
+        lines = [f"Watchdesk is running at {url}. Ctrl-C stops it."]
         if services.needs_setup():
-            self.stdout.write(f"Create the first administrator at {url}{services.setup_path()}")
+            lines.append(f"Create the first administrator at {url}{services.setup_path()}")
+        self.stdout.write("\n".join(lines))
         self.stdout.flush()

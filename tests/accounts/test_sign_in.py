@@ -1,0 +1,91 @@
+from pytest_django.asserts import assertContains
+
+from accounts import services, tokens
+from accounts.models import User
+
+PASSWORD = "correct horse battery"
+FORM = {"username": "root", "password1": PASSWORD, "password2": PASSWORD}
+
+
+def test_no_account_starts_with_a_password(desk):
+    assert not any(user.has_usable_password() for user in User.objects.all())
+
+
+def test_the_setup_link_creates_one_administrator_and_then_is_dead(db, client):
+    link = services.setup_path()
+    assert client.get(link).status_code == 200
+    assert not User.objects.exists()
+
+    assertContains(client.post(link, FORM, follow=True), "This desk has no queues yet")
+
+    assert client.post(link, FORM | {"username": "second"}).status_code == 410
+    assert [(u.username, u.is_superuser) for u in User.objects.all()] == [("root", True)]
+
+
+def test_a_made_up_setup_link_does_nothing(db, client):
+    assert client.post("/accounts/setup/guess/", FORM).status_code == 410
+    assert not User.objects.exists()
+
+
+def test_setup_refuses_a_weak_password(db, client):
+    page = client.post(services.setup_path(), FORM | {"password1": "short", "password2": "short"})
+
+    assertContains(page, "too short")
+    assert not User.objects.exists()
+
+
+def test_the_first_administrator_may_be_someone_in_the_config_but_not_a_service(desk, client):
+    link = services.setup_path()
+    assertContains(client.post(link, FORM | {"username": "deploy-bot"}), "is taken")
+
+    client.post(link, FORM | {"username": "sam"})
+
+    assert desk.user("sam").is_superuser
+    assert desk.user("sam").groups.get().name == "supervisors"
+
+
+def test_an_invitation_sets_a_password_once(desk, client):
+    link = services.invite(desk.user("ana"))
+    form = client.get(link).url
+
+    page = client.post(form, {"new_password1": PASSWORD, "new_password2": PASSWORD}, follow=True)
+
+    assertContains(page, "Nothing is waiting")
+    assertContains(client.get(link, follow=True), "no longer works")
+    assert client.post("/accounts/login/", {"username": "ana", "password": PASSWORD}).url == "/"
+    assert "account.password_set" in desk.events(actor_id=desk.user("ana").pk)
+
+
+def test_a_service_account_cannot_sign_in_even_with_a_password(desk, client):
+    bot = desk.user("deploy-bot")
+    bot.set_password(PASSWORD)
+    bot.save()
+
+    page = client.post("/accounts/login/", {"username": "deploy-bot", "password": PASSWORD})
+
+    assertContains(page, "correct username and password")
+
+
+def test_a_real_desk_has_no_demo_sign_in(desk, client):
+    client.post("/accounts/login/", {"name": "sam"})
+
+    assert client.get("/").url.startswith("/accounts/login/")
+
+
+def test_tokens_are_kept_only_as_hashes_and_can_be_replaced(desk):
+    ana, old = desk.user("ana"), desk.token("ana")
+    assert old not in str(list(ana.tokens.values()))
+    assert desk.call("ana", "/cases").status_code == 200
+
+    tokens.issue(ana.tokens, kind="user", name="ana", replace=True)
+
+    assert desk.call("ana", "/cases").status_code == 401
+
+
+def test_only_an_administrator_makes_sign_in_links(desk):
+    invite = {"invite": desk.user("ana").pk}
+    assert desk.browser("sam").post("/people/", invite).status_code == 403
+
+    services.invite(desk.user("sam"), admin=True)
+
+    assertContains(desk.browser("sam").post("/people/", invite), "/accounts/password/")

@@ -1,0 +1,77 @@
+import os
+from datetime import UTC, datetime
+
+import pytest
+from django.db import connection
+from hypothesis import HealthCheck, settings
+
+from common import append_only, clock
+from tests.helpers import Desk
+from tests.target import Target
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+APPEND_ONLY = {"trail_entry": "id", "trail_seal": "position", "agents_finding": "id"}
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("TEST_SKIP_NOTHING"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped: {report.longrepr[2]}"
+    return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not os.environ.get("TEST_DATABASE_URL"):
+        terminalreporter.write_line(
+            "Ran on SQLite only. Set TEST_DATABASE_URL and TEST_REDIS_URL for PostgreSQL and Redis."
+        )
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup):
+    """Emptying the tables between tests is the one thing that may get past the triggers."""
+    flush = connection.ops.execute_sql_flush
+
+    def flush_past_triggers(statements):
+        with connection.schema_editor() as editor:
+            for table in APPEND_ONLY:
+                append_only.unprotect(editor, table)
+        flush(statements)
+        with connection.schema_editor() as editor:
+            for table, key in APPEND_ONLY.items():
+                append_only.protect(editor, table, key)
+
+    connection.ops.execute_sql_flush = flush_past_triggers
+
+
+@pytest.fixture
+def time():
+    with clock.simulated(datetime(2026, 3, 2, 12, tzinfo=UTC)) as simulation:
+        yield simulation
+
+
+@pytest.fixture
+def desk(db, time):
+    return Desk(time)
+
+
+@pytest.fixture
+def committed_desk(transactional_db, time):
+    """A desk whose transactions really commit, for tests with threads or triggers."""
+    return Desk(time)
+
+
+@pytest.fixture
+def target():
+    with Target() as server:
+        yield server

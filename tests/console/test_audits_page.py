@@ -1,0 +1,49 @@
+import pytest
+from pytest_django.asserts import assertContains, assertNotContains
+
+from tests.helpers import rule
+from triage.models import Audit
+
+
+@pytest.fixture
+def audit(desk):
+    desk.change_queue(audit_rate=1)
+    desk.apply(rules=[rule("true")])
+    return desk.alert().audits.get()
+
+
+def answer(desk, audit, verdict, by="sue"):
+    form = {"do": verdict, "version": audit.case.version}
+    return desk.browser(by).post(f"/audits/{audit.pk}/answer/", form, follow=True)
+
+
+def test_the_reason_shows_only_after_the_answer(desk, audit):
+    page = desk.browser("sue").get("/audits/")
+    assertContains(page, "Disk full")
+    assertNotContains(page, "Known noise")
+
+    assertContains(answer(desk, audit, "noise"), "Known noise")
+
+    assert desk.cases()[0].state == "closed"
+    assert Audit.objects.values_list("verdict", "answered_by__username").get() == ("noise", "sue")
+
+
+def test_an_audit_answered_real_reopens_the_case(desk, audit):
+    assertContains(answer(desk, audit, "real"), "A miss")
+
+    (case,) = desk.cases()
+    assert (case.state, case.verdict, case.reason) == ("open", "real", "")
+    assert desk.events(case_id=case.pk)[-3:] == ["case.verdict", "audit.answered", "case.reopened"]
+    assert Audit.objects.get().closer == "rule:known"
+
+
+def test_a_second_answer_does_not_replace_the_first(desk, audit):
+    answer(desk, audit, "real")
+
+    assert answer(desk, audit, "noise", by="sam").status_code == 409
+    assert Audit.objects.get().verdict == "real"
+
+
+def test_audits_are_for_the_queues_supervisors(desk, audit):
+    assert answer(desk, audit, "noise", by="ana").status_code == 403
+    assert answer(desk, audit, "noise", by="olga").status_code == 404

@@ -1,0 +1,148 @@
+import copy
+import json
+import threading
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.db import connection
+from django.test import Client
+from ruamel.yaml import YAML
+
+from accounts import tokens
+from accounts.models import User
+from agents import pipeline
+from trail.models import Entry
+from triage.models import Case, Source
+from watchdesk.config.applying import apply
+from watchdesk.config.schema import Config
+
+ROOT = Path(__file__).parent.parent
+CONFIG = YAML(typ="safe").load(ROOT / "tests/desk.yaml")
+
+
+def config():
+    return copy.deepcopy(CONFIG)
+
+
+def shared(name):
+    path = ROOT.parent / "shared/data" / name
+    if not path.exists():
+        pytest.skip("needs the public data in ../shared/data")
+    return path
+
+
+def rule(when, name="known", **more):
+    return {
+        "name": name,
+        "queue": "security",
+        "when": when,
+        "owner": "sam",
+        "rationale": "Known noise.",
+        "review_by": "2099-01-01",
+    } | more
+
+
+def at_once(*jobs):
+    """Run each job on a thread of its own, released together. Returns their results."""
+    barrier, results = threading.Barrier(len(jobs)), [None] * len(jobs)
+
+    def run(index, job):
+        barrier.wait()
+        try:
+            results[index] = job()
+        except Exception as error:
+            results[index] = error
+        finally:
+            connection.close()
+
+    threads = [threading.Thread(target=run, args=each) for each in enumerate(jobs)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    for result in results:
+        if isinstance(result, Exception):
+            raise result
+    return results
+
+
+class Desk:
+    """The desk of tests/desk.yaml, used through its API and pages. Workers run when told to."""
+
+    def __init__(self, time):
+        self.time, self._tokens = time, {}
+        self.apply(**CONFIG)
+
+    def apply(self, prune=False, **sections):
+        return apply(Config.model_validate(sections), prune=prune)
+
+    def change_queue(self, **changes):
+        self.apply(queues=[CONFIG["queues"][0] | changes])
+
+    def change_action(self, **changes):
+        self.apply(actions=[CONFIG["actions"][0] | changes])
+
+    def wait(self, **span):
+        self.time.now += timedelta(**span)
+
+    def ago(self, **span):
+        return (self.time.now - timedelta(**span)).isoformat()
+
+    def user(self, name):
+        return User.objects.get(username=name)
+
+    def token(self, name):
+        if name not in self._tokens:
+            owner = Source.objects.filter(name=name).first() or self.user(name)
+            self._tokens[name] = tokens.issue(owner.tokens, kind="test", name=name)
+        return self._tokens[name]
+
+    def call(self, name, path, body=None):
+        client = Client(headers={"Authorization": f"Bearer {self.token(name)}"})
+        if body is None:
+            return client.get(f"/api/v1{path}")
+        data = body if isinstance(body, bytes) else json.dumps(body)
+        return client.post(f"/api/v1{path}", data, content_type="application/json")
+
+    def browser(self, name):
+        client = Client()
+        client.force_login(self.user(name), backend="accounts.backends.PeopleOnlyBackend")
+        return client
+
+    def post(self, body, source="scripts"):
+        return self.call(source, f"/sources/{source}/alerts", body)
+
+    def send(self, body, source="scripts"):
+        """Post, and let the workers finish."""
+        response = self.post(body, source)
+        assert response.status_code == 202, response.content
+        pipeline.drain()
+        return response.json()
+
+    def alert(self, title="Disk full", host="web-1", source="scripts", **fields):
+        """Send one alert, and return the case that it landed in."""
+        self.send({"title": title, "host": host, **fields}, source)
+        return Source.objects.get(name=source).alerts.latest("pk").case
+
+    def cases(self):
+        return list(Case.objects.order_by("pk"))
+
+    def verdict(self, case, verdict, by="ana", **more):
+        response = self.call(by, f"/cases/{case.pk}/verdict", {"verdict": verdict, **more})
+        case.refresh_from_db()
+        return response
+
+    def propose(self, by="ana", **changes):
+        body = {"action": "wipe-laptop", "arguments": {"host": "pc-7"}, "reason": "Stolen"}
+        return self.call(by, "/proposals", body | changes)
+
+    def decide(self, proposal, by, decision="approve", **changes):
+        body = {"decision": decision, "digest": proposal["digest"], "reason": "Checked"}
+        return self.call(by, f"/proposals/{proposal['id']}/decisions", body | changes)
+
+    def proposal(self, proposal):
+        return self.call("sam", f"/proposals/{proposal['id']}").json()
+
+    def events(self, **subject):
+        return list(Entry.objects.filter(**subject).order_by("pk").values_list("event", flat=True))

@@ -1,0 +1,44 @@
+import os
+import re
+
+from playwright.sync_api import expect
+
+from tests.live.desk import WATCHDESK, free_port
+
+# .ci/run points this at a wheel installed outside the checkout.
+PROGRAM = os.environ.get("TEST_INSTALLED_WATCHDESK", WATCHDESK)
+
+
+def start(live):
+    live.env["DATABASE_URL"] = f"postgresql://127.0.0.1:{free_port()}/never"
+    live.start("demo", PROGRAM)
+
+
+def test_the_demo_is_lived_in_and_touches_no_real_desk(live):
+    start(live)
+
+    form = live.http.get("/accounts/login/").text
+    csrf = re.search(r'name="csrfmiddlewaretoken" value="(\w+)', form)[1]
+    live.http.post("/accounts/login/", data={"name": "sam", "csrfmiddlewaretoken": csrf})
+
+    for path, words in {
+        "/queues/security/": "<strong>Demo.</strong>",
+        "/queues/uptime/?tab=auto": "Closed automatically",
+        "/approvals/": "Approve and run",
+        "/audits/": "Should a person have seen this?",
+        "/static/watchdesk/console.js": "keydown",
+    }.items():
+        assert words in live.http.get(path).text, path
+    assert live.stop() == 0
+    assert not (live.folder / "home").exists()
+
+
+def test_one_click_signs_in_and_an_approval_reaches_the_sandbox(live, new_page):
+    start(live)
+    page = new_page(live.url)
+
+    page.get_by_role("button", name="as a supervisor").click()
+    page.get_by_role("button", name="Approve and run").click()
+    page.get_by_role("link", name="Sandbox target").click()
+
+    expect(page.locator("li", has_text="Erase every file on laptop-114")).to_have_count(1)

@@ -1,0 +1,54 @@
+import pytest
+
+
+def titles(desk, query):
+    return [case["title"] for case in desk.call("ana", f"/cases?{query}").json()["items"]]
+
+
+def test_paging_repeats_and_skips_nothing_while_cases_arrive_and_close(desk):
+    desk.send([{"title": "a", "host": f"h{n}"} for n in range(25)])
+    expected = [case.pk for case in reversed(desk.cases())]
+
+    seen, cursor = [], ""
+    while cursor is not None:
+        page = desk.call("ana", f"/cases?state=open&q=&limit=5&cursor={cursor}").json()
+        seen += [case["id"] for case in page["items"]]
+        desk.call("ana", f"/cases/{seen[-1]}/verdict", {"verdict": "noise"})
+        desk.alert(host=f"new-{len(seen)}")
+        cursor = page["next"]
+
+    assert seen == expected
+
+
+def test_no_state_means_every_state(desk):
+    desk.verdict(desk.alert("a"), "noise")
+    desk.alert("b")
+
+    assert titles(desk, "") == titles(desk, "state=") == ["b", "a"]
+    assert titles(desk, "state=closed") == ["a"]
+
+
+def test_search_finds_words_of_any_alert_in_any_case_and_treats_them_as_text(desk):
+    desk.alert("Überlast 100% bei Job 17", description="see runbook_7")
+    desk.alert("Überlast 100% bei Job 4711")
+    desk.alert("Other", "db-1")
+
+    for query in "ÜBERLAST", "job+4711", "100%25", "runbook_7", "WEB-1":
+        assert len(titles(desk, f"q={query}")) == 1, query
+    for query in "o_her", "o%25r", "%00", "other+web-1":
+        assert titles(desk, f"q={query}") == [], query
+
+
+@pytest.mark.parametrize("query", ["limit=201", "limit=0", "cursor=abc", "state=gone"])
+def test_a_bad_parameter_is_named(desk, query):
+    response = desk.call("ana", f"/cases?{query}")
+
+    assert response.status_code == 422
+    assert response.json()["detail"].startswith(query.partition("=")[0])
+
+
+@pytest.mark.parametrize("path", ["/cases/" + "9" * 30, "/proposals/" + "9" * 30, "/nothing"])
+def test_what_is_not_there_is_a_404_with_a_detail(desk, path):
+    response = desk.call("ana", path)
+
+    assert (response.status_code, bool(response.json()["detail"])) == (404, True)
