@@ -48,7 +48,7 @@ class Step(Spec):
 
 
 class Policy(Spec):
-    quorum: int = Field(default=1, ge=1, le=100, strict=True)
+    quorum: int = Field(default=1, ge=1, le=100)
     # With none, the queue's supervisors are asked.
     steps: list[Step] = []
 

@@ -34,6 +34,7 @@ def main() -> None:
     if arguments == ["--version"]:
         print(version("watchdesk"))
         return
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # The database and the secret key are for their owner alone.
     os.umask(0o077)
     with ExitStack() as stack:

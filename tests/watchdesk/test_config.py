@@ -131,7 +131,7 @@ def test_assets_load_from_a_table_beside_those_of_the_config(run, desk):
     ("table", "cause"),
     [
         ("name,criticality\na,low\nb,very\n", "line 3: criticality"),
-        ("name,importance\na,critical\n", "no criticality column"),
+        ("name,importance\na,critical\n", "no criticality"),
         ("name,criticality\na,low\na,high\n", "a is there twice"),
         ("host,criticality\na,low\n", "'name' column"),
     ],

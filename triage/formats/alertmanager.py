@@ -33,7 +33,7 @@ def read(record: Record) -> Fields:
     times = [t for t in (*ended, record.get("startsAt")) if t and not str(t).startswith(UNSET)]
     texts = [str(notes[name]) for name in ("summary", "description", "message") if notes.get(name)]
     fingerprint = record.get("fingerprint") or json.dumps(labels, sort_keys=True)
-    cut = record.get("truncatedAlerts")
+    cut = record.get("truncatedAlerts") if isinstance(record.get("truncatedAlerts"), int) else 0
     return Fields(
         title=labels.get("alertname") or notes.get("summary"),
         time=times[0] if times else None,

@@ -48,7 +48,7 @@ def _asset(row: Any, place: str, oddity: str) -> AssetSpec:
         raise Invalid(f"{place}: {oddity}")
     # Under another heading, every critical asset would silently count as medium.
     if "criticality" not in row:
-        raise Invalid(f"{place} has no criticality column.")
+        raise Invalid(f"{place} has no criticality. Give the table a column of that name.")
     given = {
         name: row[name] for name in ("name", "criticality", "owner") if row.get(name, "").strip()
     }
