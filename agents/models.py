@@ -12,7 +12,7 @@ class Status(models.TextChoices):
 class Finding(models.Model):
     """An agent's answer, kept append-only whenever it failed or the case's standing changed."""
 
-    case = models.ForeignKey(Case, models.PROTECT, related_name="findings")
+    case = models.ForeignKey(Case, models.PROTECT, db_index=False, related_name="findings")
     at = models.DateTimeField()
     agent = models.CharField(max_length=40)
     version = models.PositiveSmallIntegerField()
@@ -21,3 +21,6 @@ class Finding(models.Model):
     confidence = models.FloatField()
     summary = models.TextField()
     evidence = models.JSONField()
+
+    class Meta:
+        indexes = [models.Index(fields=["case", "id"], name="finding_case")]

@@ -59,3 +59,11 @@ def _execute(
     with connection.cursor() as cursor:
         cursor.executemany(sql, adapted)
         return int(cursor.rowcount)
+
+
+def refresh_statistics() -> None:
+    """After a large load, so that the planner does not treat full tables as empty ones."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA analysis_limit=1000")
+        cursor.execute("ANALYZE")

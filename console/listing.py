@@ -57,7 +57,7 @@ class Listing:
             cases = cases.filter(closed_at=None).order_by("-priority", "pk")
             return cases.filter(claimed_by=self.viewer) if self.tab == "mine" else cases
         cases = cases.filter(closed_at__isnull=False).order_by("-closed_at", "-pk")
-        return cases.exclude(closer="") if self.tab == "auto" else cases.filter(closer="")
+        return cases.filter(closer__gt="") if self.tab == "auto" else cases.filter(closer="")
 
     @cached_property
     def _found(self) -> list[Case]:

@@ -23,9 +23,14 @@ class Entry(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["queue_id", "id"], name="entry_queue"),
-            models.Index(fields=["case_id"], name="entry_case"),
+            models.Index(fields=["case_id", "id"], name="entry_case"),
             models.Index(
-                fields=["proposal_id"],
+                fields=["actor_id", "id"],
+                condition=models.Q(actor_id__isnull=False),
+                name="entry_actor",
+            ),
+            models.Index(
+                fields=["proposal_id", "id"],
                 condition=models.Q(proposal_id__isnull=False),
                 name="entry_proposal",
             ),

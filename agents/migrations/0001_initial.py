@@ -40,11 +40,15 @@ class Migration(migrations.Migration):
                 (
                     "case",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="findings",
                         to="triage.case",
                     ),
                 ),
             ],
+            options={
+                "indexes": [models.Index(fields=["case", "id"], name="finding_case")],
+            },
         ),
     ]

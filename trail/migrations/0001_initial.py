@@ -73,13 +73,21 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="entry",
-            index=models.Index(fields=["case_id"], name="entry_case"),
+            index=models.Index(fields=["case_id", "id"], name="entry_case"),
+        ),
+        migrations.AddIndex(
+            model_name="entry",
+            index=models.Index(
+                condition=models.Q(("actor_id__isnull", False)),
+                fields=["actor_id", "id"],
+                name="entry_actor",
+            ),
         ),
         migrations.AddIndex(
             model_name="entry",
             index=models.Index(
                 condition=models.Q(("proposal_id__isnull", False)),
-                fields=["proposal_id"],
+                fields=["proposal_id", "id"],
                 name="entry_proposal",
             ),
         ),

@@ -493,9 +493,17 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="case",
             index=models.Index(
-                condition=models.Q(("closed_at__isnull", False)),
-                fields=["queue", "closed_at"],
-                name="case_closed",
+                condition=models.Q(("closer__gt", "")),
+                fields=["queue", "closed_at", "id"],
+                name="case_auto_closed",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", False), ("closer", "")),
+                fields=["queue", "closed_at", "id"],
+                name="case_closed_by_person",
             ),
         ),
         migrations.AddIndex(
@@ -510,7 +518,7 @@ class Migration(migrations.Migration):
             model_name="case",
             index=models.Index(
                 condition=models.Q(("claimed_by__isnull", False)),
-                fields=["claimed_by"],
+                fields=["claimed_by", "queue", "-priority", "id"],
                 name="case_claimed",
             ),
         ),

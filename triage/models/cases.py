@@ -78,9 +78,14 @@ class Case(models.Model):
                 name="case_waiting",
             ),
             models.Index(
-                fields=["queue", "closed_at"],
-                condition=Q(closed_at__isnull=False),
-                name="case_closed",
+                fields=["queue", "closed_at", "id"],
+                condition=Q(closer__gt=""),
+                name="case_auto_closed",
+            ),
+            models.Index(
+                fields=["queue", "closed_at", "id"],
+                condition=Q(closed_at__isnull=False, closer=""),
+                name="case_closed_by_person",
             ),
             models.Index(
                 fields=["queue", "queued_at"],
@@ -88,7 +93,9 @@ class Case(models.Model):
                 name="case_queued",
             ),
             models.Index(
-                fields=["claimed_by"], condition=Q(claimed_by__isnull=False), name="case_claimed"
+                fields=["claimed_by", "queue", "-priority", "id"],
+                condition=Q(claimed_by__isnull=False),
+                name="case_claimed",
             ),
             models.Index(
                 fields=["pattern", "verdict_at"],

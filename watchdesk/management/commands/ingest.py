@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from agents import pipeline
+from common import bulk
 from common.errors import Invalid
 from common.text import count
 from trail import services as trail
@@ -22,6 +23,7 @@ from triage.models import Source
 from watchdesk.management.base import DeskCommand, add_encoding, named
 
 BATCH = 2_000
+LARGE_LOAD = 10_000
 
 
 class Command(DeskCommand):
@@ -82,6 +84,8 @@ class Command(DeskCommand):
                 new += store(source, batch)
                 pipeline.drain()
                 progress.advance(bar, len(batch))
+        if new >= LARGE_LOAD:
+            bulk.refresh_statistics()
         parts = [f"Took in {count(new, 'alert')}."]
         if new < survey.alerts:
             parts.append(f"Already stored: {survey.alerts - new:,}.")
