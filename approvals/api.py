@@ -115,7 +115,8 @@ def decide(request: TokenRequest, id: int, body: DecisionIn) -> Status[dict[str,
 
 
 @router.post("/proposals/{id}/withdraw", response=ProposalOut)
-def withdraw(request: TokenRequest, id: int, body: ReasonIn) -> dict[str, Any]:
+def withdraw(request: TokenRequest, id: int, body: ReasonIn | None = None) -> dict[str, Any]:
+    body = body or ReasonIn()
     proposal = selectors.one(request.auth, id)
     proposals.withdraw(proposal, actor=request.auth, reason=body.reason or "")
     return describe(proposal)

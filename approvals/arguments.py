@@ -34,6 +34,9 @@ def validated(schema: dict[str, Any], arguments: dict[str, Any]) -> str:
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
+    # An argument that the schema does not declare is one that the effect cannot mention.
+    if "properties" in schema:
+        schema = {"unevaluatedProperties": False} | schema
     # With an empty registry, a `$ref` to a URL is an error and not a request.
     validator = Draft202012Validator(
         schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER

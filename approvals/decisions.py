@@ -2,7 +2,7 @@ from django.db import transaction
 
 from accounts.models import User
 from accounts.services import require_person
-from approvals import deadlines, selectors
+from approvals import deadlines, policies, selectors
 from approvals.models import Channel, Choice, Proposal, State
 from approvals.transitions import move, note, take
 from common import clock
@@ -54,4 +54,7 @@ def decide(
 
 
 def approvals(proposal: Proposal) -> int:
-    return proposal.decisions.filter(choice=Choice.APPROVE, digest=proposal.digest).count()
+    """How many have approved this very proposal, and still have the right to."""
+    signers = policies.signers(proposal.policy.groups(proposal.step))
+    given = proposal.decisions.filter(choice=Choice.APPROVE, digest=proposal.digest)
+    return given.filter(user__in=signers.values("pk")).count()

@@ -59,9 +59,11 @@ def _begin(proposal: Proposal) -> bool:
         return False
     # Another thread can start on the next one while this call lasts.
     wake("approvals.execute")
-    as_signed = proposal.compute_digest() == proposal.digest
-    if not as_signed or decisions.approvals(proposal) < proposal.policy.quorum:
+    if proposal.compute_digest() != proposal.digest:
         _finish(proposal, State.FAILED, "Nothing was sent: this is not what was approved.")
+        return False
+    if decisions.approvals(proposal) < proposal.policy.quorum:
+        _finish(proposal, State.FAILED, "Nothing was sent: it no longer has its quorum.")
         return False
     note(Event.EXECUTING, proposal, key=str(proposal.key))
     return True

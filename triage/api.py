@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
 from ninja.security import HttpBearer
+from pydantic import BeforeValidator
 
 from accounts.tokens import TokenRequest
 from common.errors import Forbidden
@@ -14,7 +15,7 @@ from triage.models import Case, Source
 from triage.vocabulary import State, Verdict
 
 router = Router(tags=["triage"])
-PAGE_LIMIT = 200
+PAGE, PAGE_LIMIT = 50, 200
 ANY_BODY: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
 
 
@@ -60,7 +61,11 @@ class CasePage(Schema):
 class CaseQuery(Schema):
     state: Annotated[str, Field(pattern=f"^({'|'.join(State.values)})?$")] = ""
     q: Annotated[str, Field(max_length=1_000)] = ""
-    limit: Annotated[int, Field(ge=1, le=PAGE_LIMIT)] = 50
+    limit: Annotated[
+        int,
+        Field(ge=1, le=PAGE_LIMIT),
+        BeforeValidator(lambda given: PAGE if given == "" else given),
+    ] = PAGE
     cursor: Annotated[str, Field(pattern="^[0-9]{0,18}$")] = ""
 
 
@@ -138,8 +143,9 @@ def give_verdict(request: TokenRequest, id: int, body: VerdictIn) -> dict[str, A
 
 
 @router.post("/cases/{id}/resolve", response=CaseOut)
-def resolve_case(request: TokenRequest, id: int, body: AnswerIn) -> dict[str, Any]:
+def resolve_case(request: TokenRequest, id: int, body: AnswerIn | None = None) -> dict[str, Any]:
     """Closes a real case."""
+    body = body or AnswerIn()
     return describe(
         verdicts.resolve(id, actor=request.auth, note=body.note or "", version=body.version)
     )

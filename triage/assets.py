@@ -23,7 +23,7 @@ class Inventory:
     """The assets behind some entities, read in one go."""
 
     def __init__(self, entities: Iterable[Entity]) -> None:
-        keys = list({key for entity in entities for key in (entity.key, _short_name(entity))})
+        keys = list({key for entity in entities for key in (entity.key, *_likely_names(entity))})
         self._listed = {
             key: AssetFact(name, owner, Criticality(criticality), listed=True)
             for at in range(0, len(keys), CHUNK)
@@ -43,8 +43,8 @@ class Inventory:
     def _find(self, entity: Entity) -> AssetFact | None:
         if entity.key in self._listed:
             return self._listed[entity.key]
-        # db-01.example.com is probably db-01. A guess may raise the stakes, not lower them.
-        guess = self._listed.get(_short_name(entity))
+        guess = next(filter(None, map(self._listed.get, _likely_names(entity))), None)
+        # A guess may raise the stakes, and never lower them.
         return guess if guess and guess.criticality >= Criticality.MEDIUM else None
 
 
@@ -63,6 +63,10 @@ def index_names(assets: Sequence[Asset]) -> None:
     AssetName.objects.bulk_create(names)
 
 
-def _short_name(entity: Entity) -> str:
-    short = entity.key.partition(".")[0]
-    return short if entity.kind == "host" and not short.isdigit() else entity.key
+def _likely_names(entity: Entity) -> list[str]:
+    """db-01.example.com:5432 is probably db-01.example.com, or else db-01."""
+    if entity.kind not in ("host", "ip") or entity.key.count(":") > 1:
+        return []
+    host = entity.key.partition(":")[0]
+    short = host.partition(".")[0]
+    return [host] if short.isdigit() else [host, short]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 
 from django.db.models import Max, Min, Q, QuerySet
@@ -66,24 +66,12 @@ def regroup_unseen(case: Case, version: int) -> int:
 
 
 def _members(alerts: QuerySet[Alert]) -> list[Member]:
-    rows = list(
-        alerts.values_list(
-            "pk",
-            "source",
-            "title",
-            "description",
-            "occurred_at",
-            "is_resolved",
-            "severity",
-            "entities",
-            "sender_id",
-        )
-    )
-    sources = Source.objects.select_related("queue").in_bulk({row[1] for row in rows})
-    return [
-        Member(pk, sources[source], title, text, at, over, level, [Entity(*e) for e in pairs], id)
-        for pk, source, title, text, at, over, level, pairs, id in rows
-    ]
+    members = [Member(*row) for row in alerts.values_list(*(each.name for each in fields(Member)))]
+    sources = Source.objects.select_related("queue").in_bulk({each.source for each in members})
+    for member in members:
+        member.source = sources[member.source]
+        member.entities = [Entity(*pair) for pair in member.entities]
+    return members
 
 
 def _group(alerts: Sequence[Member], *, counted: bool = False) -> None:
@@ -126,7 +114,8 @@ def _absorb(case: Case, alert: Member) -> None:
         case.resolved_at = max(case.resolved_at or alert.occurred_at, alert.occurred_at)
         if case.alert_count > 1:
             return
-    case.severity = max(case.severity, alert.severity)
+    if alert.severity > case.severity:
+        case.severity, case.title = alert.severity, alert.title
     for entity in alert.entities:
         if list(entity) not in case.entities and all(e.key != entity.key for e in case.entity_list):
             case.entities.append(list(entity))
@@ -150,6 +139,7 @@ def _shrink(case: Case, *, by: int) -> None:
     case.alert_count -= by
     case.first_seen, case.last_seen = kept["first"], kept["last"]
     case.severity, case.resolved_at = kept["worst"], kept["resolved"]
+    case.title = case.alerts.filter(severity=case.severity).earliest("pk").title
     lists = case.alerts.values_list("entities", flat=True).distinct()
     present = {Entity(*pair).key for pairs in lists for pair in pairs}
     case.entities = [list(entity) for entity in case.entity_list if entity.key in present]

@@ -14,6 +14,7 @@ from triage.vocabulary import ReasonCode, State
 
 # All that changes after a case has started.
 FIELDS = (
+    "title claimed_version "
     "entities search_text severity criticality priority alert_count first_seen last_seen "
     "resolved_at state queued_at version due_at judged_version memo guard claimed_by_id "
     "verdict verdict_by_id verdict_at answered_version closed_at closer reason_code reason"

@@ -5,20 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import lru_cache
+from typing import NamedTuple
+
+from django.db.models import Max
 
 from common.text import key_of
-from triage.intake.storing import with_sender_ids
-from triage.models import Case, Source
+from triage.intake.retries import with_sender_ids
+from triage.models import Alert, Case, Source
 from triage.signatures import signature
-from triage.vocabulary import Entity
+from triage.vocabulary import ENTITIES_PER_CASE, Entity
 
 # A case that never pauses for its queue's window still ends: each day gets its own judgement.
 LONGEST_CASE = timedelta(hours=24)
 # A re-fire within a shift belongs with its resolution. One a day later is a new occasion.
 REFIRE_WINDOW = timedelta(hours=12)
 LONGEST_REFIRING_CASE = timedelta(days=7)
-# A case lists all of its entities, for the gate and for people, so it holds only so many.
-ENTITIES_PER_CASE = 100
 
 
 @dataclass(slots=True)
@@ -34,6 +35,8 @@ class Member:
     severity: int
     entities: list[Entity]
     sender_id: str
+    series: str
+    has_state: bool
 
     @property
     def keys(self) -> tuple[str, str]:
@@ -49,12 +52,21 @@ def _keys(queue_id: int, title: str, entity: str) -> tuple[str, str]:
     return pattern, key_of(pattern, entity)
 
 
+class Said(NamedTuple):
+    occurred_at: datetime
+    alert_id: int
+    is_resolved: bool
+    series: str
+    case: Case
+
+
 class Candidates:
     """The cases that a batch of alerts could join, and those that it has started so far."""
 
     def __init__(self, alerts: Sequence[Member]) -> None:
         self._by_key: dict[str, list[Case]] = defaultdict(list)
-        self._by_sender_id: dict[tuple[int, str], list[tuple[datetime, bool, Case]]] = {}
+        # For the ids that this batch resolves, the last word on each series and state.
+        self._by_sender_id: dict[tuple[int, str], dict[tuple[str, bool], Said]] = {}
         reach = max(REFIRE_WINDOW, *(alert.source.queue.window for alert in alerts))
         near = Case.objects.filter(
             key__in={alert.keys[1] for alert in alerts},
@@ -76,16 +88,24 @@ class Candidates:
         self._by_key[case.key].append(case)
 
     def placed(self, alert: Member, case: Case) -> None:
-        said = self._by_sender_id.get((alert.source.pk, alert.sender_id))
-        if said is not None:
-            said.append((alert.occurred_at, alert.is_resolved, case))
+        said = Said(alert.occurred_at, alert.id, alert.is_resolved, alert.series, case)
+        self._note(alert.source.pk, alert.sender_id, said)
+
+    def _note(self, source_id: int, sender_id: str, said: Said) -> None:
+        if (known := self._by_sender_id.get((source_id, sender_id))) is not None:
+            known[said.series, said.is_resolved] = said
 
     def _resolved_by(self, alert: Member, newest_first: list[Case]) -> Case | None:
         """A resolution follows its firing, however long ago that was."""
-        said = self._by_sender_id.get((alert.source.pk, alert.sender_id), [])
-        if earlier := [each for each in said if each[0] <= alert.occurred_at]:
-            _, was_resolved, case = max(reversed(earlier), key=lambda each: each[0])
-            return None if was_resolved else case
+        known = self._by_sender_id.get((alert.source.pk, alert.sender_id), {}).values()
+        earlier = [each for each in known if each.occurred_at <= alert.occurred_at]
+        # One id may serve many hosts, so the id alone decides only where nothing speaks against it.
+        fitting = [each for each in earlier if each.series == alert.series] or [
+            each for each in earlier if covers(alert.entities, each.case.entity_list)
+        ]
+        if fitting:
+            last = max(fitting, key=lambda each: (each.occurred_at, each.alert_id))
+            return None if last.is_resolved else last.case
         latest = next((c for c in newest_first if c.first_seen <= alert.occurred_at), None)
         if latest and _has_room(latest, alert) and not (latest.is_closed and latest.resolved_at):
             return latest
@@ -94,20 +114,27 @@ class Candidates:
     def _load_what_they_resolve(self, resolved: list[Member], cases: dict[int, Case]) -> None:
         for alert in resolved:
             if alert.sender_id:
-                self._by_sender_id[alert.source.pk, alert.sender_id] = []
-        rows = list(
-            with_sender_ids({sender_id for _, sender_id in self._by_sender_id})
+                self._by_sender_id[alert.source.pk, alert.sender_id] = {}
+        last_words = (
+            with_sender_ids({s for s, _ in self._by_sender_id}, {i for _, i in self._by_sender_id})
             .filter(joined__gt=0)
-            .order_by("pk")
-            .values_list("source", "sender_id", "occurred_at", "is_resolved", "case")
+            .values("source", "sender_id", "series", "is_resolved")
+            .annotate(last=Max("pk"))
+        )
+        rows = Alert.objects.filter(pk__in=last_words.values("last")).values_list(
+            "source", "sender_id", "occurred_at", "pk", "is_resolved", "series", "case"
         )
         cases |= Case.objects.in_bulk({row[-1] for row in rows} - set(cases))
-        for source_id, sender_id, occurred_at, is_resolved, case_id in rows:
-            if (said := self._by_sender_id.get((source_id, sender_id))) is not None:
-                said.append((occurred_at, is_resolved, cases[case_id]))
+        for source_id, sender_id, at, pk, is_resolved, series, case_id in rows:
+            self._note(source_id, sender_id, Said(at, pk, is_resolved, series, cases[case_id]))
         for key in {alert.keys[1] for alert in resolved} - {case.key for case in cases.values()}:
             if latest := Case.objects.filter(key=key).order_by("last_seen").last():
                 cases[latest.pk] = latest
+
+
+def covers(resolved: Sequence[Entity], fired: Sequence[Entity]) -> bool:
+    """Whether a resolution names no entity that the firing did not."""
+    return {entity.key for entity in resolved} <= {entity.key for entity in fired}
 
 
 def _takes(case: Case, alert: Member) -> bool:
@@ -126,6 +153,7 @@ def _takes(case: Case, alert: Member) -> bool:
 
 
 def _has_room(case: Case, alert: Member) -> bool:
-    return len(case.entities) + len(alert.entities) <= ENTITIES_PER_CASE or (
-        len({entity.key for entity in (*case.entity_list, *alert.entities)}) <= ENTITIES_PER_CASE
+    room = max(ENTITIES_PER_CASE, len(case.entities))
+    return len(case.entities) + len(alert.entities) <= room or (
+        len({entity.key for entity in (*case.entity_list, *alert.entities)}) <= room
     )

@@ -8,6 +8,7 @@ from accounts.services import require_person
 from common import clock
 from common.errors import Conflict, Invalid
 from common.text import written
+from common.wake import wake
 from trail import services as trail
 from trail.events import Event
 from triage import audits, grouping, lifecycle, selectors
@@ -25,9 +26,10 @@ def give_verdict(
     note = written(note, "note")
     with _changing(case_id, actor) as case:
         repeated = (case.verdict, case.verdict_by_id) == (verdict, actor.pk)
+        repeated = repeated and case.reason_code != ReasonCode.PERSON_RESOLVED
         if repeated and (not note or _is_stale(case, version)):
             return case
-        _require_current(case, version)
+        _require_current(case, actor, version)
         case.verdict, case.verdict_by, case.verdict_at = verdict.value, actor, clock.now()
         entries = [
             lifecycle.entry(Event.CASE_VERDICT, case, actor=actor, why=note, verdict=verdict),
@@ -52,7 +54,7 @@ def resolve(case_id: int, *, actor: User, note: str = "", version: int | None = 
             raise Conflict(f"{case} is already closed.")
         if case.verdict != Verdict.REAL:
             raise Conflict(f"Only a real case is resolved. Give {str(case).lower()} a verdict.")
-        _require_current(case, version)
+        _require_current(case, actor, version)
         lifecycle.close(case, ReasonCode.PERSON_RESOLVED, f"Real, and resolved by {actor}.")
         entry = lifecycle.entry(Event.CASE_RESOLVED, case, actor=actor, why=note)
         _save_answer(case, [entry], version)
@@ -109,13 +111,15 @@ def _is_stale(case: Case, version: int | None) -> bool:
     return version is not None and version < case.answered_version
 
 
-def _require_current(case: Case, version: int | None) -> None:
+def _require_current(case: Case, actor: User, version: int | None) -> None:
     if version is not None and not 1 <= version <= case.version:
         raise Invalid(f"version: this case has had versions 1 to {case.version}, not {version}.")
     if _is_stale(case, version):
         now = f"It is now {'closed' if case.state == State.CLOSED else 'open'}"
         said = f"{case.verdict_by} called it {case.verdict}. " if case.verdict else ""
         raise Conflict(f"Someone answered this case after you opened it. {said}{now}.")
+    if version and version < case.claimed_version and case.claimed_by_id not in (None, actor.pk):
+        raise Conflict(f"{case.claimed_by} claimed this case after you opened it. Open it again.")
 
 
 def _save_answer(case: Case, entries: list[trail.Draft], shown: int | None) -> None:
@@ -129,6 +133,10 @@ def _save_answer(case: Case, entries: list[trail.Draft], shown: int | None) -> N
 
 def _set_claim(case: Case, holder: User | None, entry: trail.Draft) -> None:
     case.claimed_by = holder
-    case.version += 1
+    case.claimed_version = case.version = case.version + 1
+    if holder is None:
+        # The claim may have been all that kept it open.
+        case.due_at = case.due_at or clock.now()
+        wake("agents.triage")
     lifecycle.save([case])
     trail.record(entry)

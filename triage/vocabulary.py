@@ -2,6 +2,9 @@ from typing import NamedTuple
 
 from django.db import models
 
+# A case lists all of its entities, for the gate and for people, so it holds only so many.
+ENTITIES_PER_CASE = 100
+
 
 class Severity(models.IntegerChoices):
     INFO = 0, "info"

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.deprecation import MiddlewareMixin
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
@@ -37,7 +38,9 @@ def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
 @api.exception_handler(ValidationError)
 def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     wrappers = {"body", "query", "path"}
-    errors = [e | {"loc": [p for p in e["loc"] if p not in wrappers]} for e in error.errors]
+    errors = [
+        e | {"loc": [p for p in e["loc"] if p not in wrappers] or ["body"]} for e in error.errors
+    ]
     return refuse(422, "; ".join(explain(errors)) + ".")
 
 
@@ -58,6 +61,15 @@ def too_large(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
 def database_away(request: HttpRequest, error: Exception) -> HttpResponse:
     logger.error("The database is unavailable: %s", error)
     return refuse(503, "The database is unavailable. Try again.", Retry_After="5")
+
+
+class WrongMethodMiddleware(MiddlewareMixin):
+    """django-ninja answers a 405 in plain text, and has no hook for it."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        if response.status_code == 405 and request.path.startswith("/api/"):
+            return refuse(405, f"This call takes {response['Allow']}.", Allow=response["Allow"])
+        return response
 
 
 @csrf_exempt

@@ -48,6 +48,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "console.pages.RefusalMiddleware",
+    "watchdesk.api.WrongMethodMiddleware",
 ]
 ROOT_URLCONF = "watchdesk.urls"
 TEMPLATES = [

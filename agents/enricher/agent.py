@@ -14,6 +14,7 @@ from common.text import count
 from triage import context
 from triage.assets import AssetFact, Inventory
 from triage.models import Case
+from triage.vocabulary import ENTITIES_PER_CASE
 
 
 @dataclass(frozen=True)
@@ -21,22 +22,30 @@ class Facts:
     assets: Sequence[AssetFact]
     history: context.History
     related: Sequence[int]
+    # An alert named more entities than were read, and one of the rest may be critical.
+    is_cut: bool
 
 
 def gather(cases: Sequence[Case]) -> dict[int, Facts]:
     inventory = Inventory(entity for case in cases for entity in case.entity_list)
     histories, related = context.histories(cases), context.related(cases)
     return {
-        case.pk: Facts(inventory.of(case.entity_list), histories[case.pk], related[case.pk])
+        case.pk: Facts(
+            inventory.of(case.entity_list),
+            histories[case.pk],
+            related[case.pk],
+            is_cut=len(case.entities) > ENTITIES_PER_CASE,
+        )
         for case in cases
     }
 
 
 def answer(facts: Facts) -> Enrichment:
     sentences = [_asset(facts.assets[0]), _history(facts.history), _related(facts.related)]
+    reason = "seen_before" if facts.history.anywhere.cases else "first_seen"
     return Enrichment(
-        status=Status.ANSWERED,
-        reason="seen_before" if facts.history.anywhere.cases else "first_seen",
+        status=Status.PARTIAL if facts.is_cut else Status.ANSWERED,
+        reason="too_many_entities" if facts.is_cut else reason,
         summary=" ".join(filter(None, sentences)),
         assets=tuple(facts.assets),
         history=facts.history,

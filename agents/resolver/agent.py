@@ -6,7 +6,7 @@ whether a resolved case is allowed to close; that is for the gate.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from agents.contracts import Agent
@@ -15,17 +15,19 @@ from agents.resolver.contract import Resolution
 from common.text import count
 from triage.gate import Closer
 from triage.models import Alert, Case
-from triage.vocabulary import ReasonCode
+from triage.placing import covers
+from triage.vocabulary import Entity, ReasonCode
 
 # One re-fire may be bad luck. At the second, closing again would only hide an unsteady system.
 FLAPPING_REFIRES = 2
+# Clocks that are kept in time differ by less.
+CLOCK_SKEW = timedelta(minutes=5)
 
 # A source, and a series or an id of that source.
 Name = tuple[str, str]
 
 
 class Signal(NamedTuple):
-    # In this order, so that signals sort by event time and then by arrival.
     occurred_at: datetime
     id: int
     received_at: datetime
@@ -33,6 +35,15 @@ class Signal(NamedTuple):
     source: str
     sender_id: str
     series: str
+    entities: list[list[str]]
+
+    @property
+    def is_untimed(self) -> bool:
+        return self.occurred_at == self.received_at
+
+    @property
+    def is_postdated(self) -> bool:
+        return self.occurred_at > self.received_at + CLOCK_SKEW
 
 
 def gather(cases: Sequence[Case]) -> dict[int, list[Signal]]:
@@ -45,7 +56,7 @@ def gather(cases: Sequence[Case]) -> dict[int, list[Signal]]:
 
 
 def answer(signals: list[Signal]) -> Resolution:
-    firing, refires = _follow(sorted(signals))
+    firing, refires = _follow(signals := _in_order(signals))
     if firing:
         return Resolution(
             status=Status.ABSTAINED,
@@ -54,7 +65,7 @@ def answer(signals: list[Signal]) -> Resolution:
             still_firing=firing,
             refires=refires,
         )
-    last = max(signal for signal in signals if signal.is_resolved)
+    last = next(signal for signal in reversed(signals) if signal.is_resolved)
     reason = (
         f"The source {last.source} said it was resolved at {last.occurred_at:%Y-%m-%d %H:%M} UTC."
     )
@@ -89,17 +100,25 @@ def _follow(signals: list[Signal]) -> tuple[int, int]:
                 series_of[sender].add(series)
             continue
         # An id that has fired names what is resolved. Any other id only numbers the event.
-        covered = [(each, signal.sender_id) for each in series_of.get(sender, ())]
-        for each, sender_id in covered or [(series, other) for other in live[series]]:
-            fired = live[each].get(sender_id)
-            if fired and not _came_after(fired, signal):
-                del live[each][sender_id]
+        under_id = series_of.get(sender, set())
+        if not under_id:
+            live[series].clear()
+        for each in [series] if series in under_id else under_id:
+            fired = live[each].get(signal.sender_id)
+            if fired and covers(_entities(signal), _entities(fired)):
+                del live[each][signal.sender_id]
     return sum(map(len, live.values())), max(episodes.values(), default=1) - 1
 
 
-def _came_after(fired: Signal, resolved: Signal) -> bool:
-    """A resolution dated in the future must not cover what fired after we had received it."""
-    return resolved.received_at < fired.occurred_at <= fired.received_at
+def _in_order(signals: list[Signal]) -> list[Signal]:
+    """By event time, unless the times are not all from one clock. Then arrival is all we know."""
+    if len({(signal.is_untimed, signal.is_postdated) for signal in signals}) > 1:
+        return sorted(signals, key=lambda signal: signal.id)
+    return sorted(signals, key=lambda signal: (signal.occurred_at, signal.id))
+
+
+def _entities(signal: Signal) -> list[Entity]:
+    return [Entity(*pair) for pair in signal.entities]
 
 
 RESOLVER = Agent("resolver", "Does the source say that this is over?", Resolution, gather, answer)

@@ -18,11 +18,12 @@ def propose(request: Request) -> HttpResponse:
     case = cases.one(cases.visible_cases(user), case_id) if case_id else None
     actions = selectors.actions_for(user, queue_id=case.queue_id if case else None)
     name = request.GET.get("action") or (actions[0].name if len(actions) == 1 else None)
+    known = {entity.kind: entity.value for entity in reversed(case.entity_list)} if case else {}
     if name is None:
-        return render(request, "console/proposal/new.html", {"actions": actions, "case": case})
+        choices = [(each, each.definition.effect_of(known, missing="…")) for each in actions]
+        return render(request, "console/proposal/new.html", {"choices": choices, "case": case})
 
     action = proposals.action_for(user, name)
-    known = {entity.kind: entity.value for entity in reversed(case.entity_list)} if case else {}
     submitted = request.method == "POST"
     form = ArgumentForm(action.definition.arguments, request.POST if submitted else None, known)
     if submitted and not request.htmx and form.is_valid():
@@ -41,7 +42,6 @@ def propose(request: Request) -> HttpResponse:
             return redirect("proposal", proposal.pk)
     context = {
         "action": action,
-        "actions": actions,
         "case": case,
         "form": form,
         "policy": policies.policy_for(action),

@@ -38,6 +38,8 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("click", (event) => {
+  // The second click of a double-click would land on the next case's button.
+  if (event.detail > 1 && event.target.closest(".answer button")) event.preventDefault();
   const row = event.target.closest(".row[data-id]");
   if (row && !event.ctrlKey && !event.metaKey) select(row);
   if (event.target.matches("[data-back]")) history.back();

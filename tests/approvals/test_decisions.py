@@ -132,3 +132,10 @@ def test_of_an_approval_and_a_rejection_at_once_only_one_stands(committed_desk):
         settled = desk.proposal(proposal)
         outcome = (settled["state"], [each["decision"] for each in settled["decisions"]])
         assert outcome in [("approved", ["approve"]), ("rejected", ["reject"])]
+
+
+def test_an_approval_counts_only_while_its_author_may_approve(desk, proposal):
+    desk.decide(proposal, "sue")
+    desk.apply(users=[{"name": "sue", "groups": ["analysts"]}])
+
+    assert desk.decide(proposal, "sam").json()["state"] == "pending"

@@ -9,7 +9,8 @@ pytestmark = pytest.mark.promise(6)
 
 
 def approved(desk, url, *, case=None, arguments=None, **options):
-    desk.change_action(http={"url": url, **options})
+    open_schema = {"properties": {"host": {}}, "additionalProperties": True}
+    desk.change_action(http={"url": url, **options}, arguments=open_schema)
     proposal = desk.propose(case=case, arguments=arguments or {"host": "pc-7"}).json()
     desk.decide(proposal, "sam")
     desk.decide(proposal, "sue")

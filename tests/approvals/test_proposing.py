@@ -22,6 +22,7 @@ def test_a_proposal_shows_its_concrete_effect(desk):
         ({"arguments": {"host": 7}}, 422, "arguments.host"),
         ({"arguments": {"host": "a", "n": float("nan")}}, 422, "out of range"),
         ({"arguments": {"host": "a" * 200_000}}, 422, "at most"),
+        ({"arguments": {"host": "a", "all": True}}, 422, "'all' was unexpected"),
         ({"arguments": []}, 422, "arguments"),
         ({"reason": " "}, 422, "reason"),
         ({"case": 10**30}, 404, "no case"),

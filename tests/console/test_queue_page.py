@@ -92,7 +92,7 @@ def test_what_senders_and_people_write_stays_text(desk):
     evil = "<script>x</script>"
     case = desk.alert(evil, evil, description=evil, user=evil, severity=evil)
     desk.verdict(case, "real", note=evil)
-    proposal = desk.propose(case=case.pk, reason=evil, arguments={"host": evil, evil: 1}).json()
+    proposal = desk.propose(case=case.pk, reason=evil, arguments={"host": evil}).json()
     desk.post(evil.encode())
 
     for path in (

@@ -1,7 +1,9 @@
 import os
 import signal
+import socket
 import subprocess
 from contextlib import suppress
+from http.client import HTTPConnection
 
 import httpx2
 import pytest
@@ -112,3 +114,30 @@ def test_a_real_history_ends_whole_in_cases(live):
     assert sum(case["alert_count"] for case in cases) == 45_544
     assert {case["state"] for case in cases} == {"open"}
     live.run("trail", "verify")
+
+
+@pytest.mark.promise(1)
+def test_stalled_uploads_hold_nobody_up_and_store_nothing(live):
+    live.apply(config())
+    live.start()
+    path, bearer = "/api/v1/sources/scripts/alerts", f"Bearer {live.token('source', 'scripts')}"
+    stalled = [socket.create_connection(("127.0.0.1", live.port)) for _ in range(8)]
+    line = '{"title": "Half"}\n'
+    framings = [
+        f"Content-Length: 99\r\n\r\n{line}",
+        f"Transfer-Encoding: chunked\r\n\r\n13\r\n[{line}\r\n",
+    ]
+    for connection, framing in zip(stalled, framings * 4, strict=True):
+        head = f"POST {path} HTTP/1.1\r\nHost: x\r\nAuthorization: {bearer}\r\n"
+        connection.sendall((head + framing).encode())
+
+    live.send({"title": "Whole"})
+    for connection in stalled:
+        connection.close()
+    eager = HTTPConnection("127.0.0.1", live.port)
+    eager.request("POST", path, b"x" * 30 * 2**20, {"Authorization": bearer})
+    live.send({"title": "Last"})
+
+    assert eager.getresponse().status == 413
+    eventually(lambda: live.cases("q=last"))
+    assert [case["title"] for case in live.cases()] == ["Last", "Whole"]

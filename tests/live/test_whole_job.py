@@ -69,10 +69,10 @@ def test_the_whole_job_from_webhook_to_trail(live, target, new_page):
     for key, opened in ("j", "Laptop stolen"), ("k", "Printer jammed"):
         ana.keyboard.press(key)
         expect(title).to_have_text(opened)
+        expect(title).to_be_focused()
     expect(ana.get_by_label("Note")).to_have_value("never real")
-    ana.keyboard.press("n")
+    ana.get_by_role("button", name="Noise").dblclick(delay=200)
     expect(title).to_have_text("Laptop stolen")
-    expect(title).to_be_focused()
     expect(ana.locator(".row")).to_have_count(2)
     ana.keyboard.press("r")
     expect(ana.locator(".notice")).to_contain_text("Open, and owned by ana")

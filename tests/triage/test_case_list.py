@@ -24,7 +24,7 @@ def test_no_state_means_every_state(desk):
     desk.verdict(desk.alert("a"), "noise")
     desk.alert("b")
 
-    assert titles(desk, "") == titles(desk, "state=") == ["b", "a"]
+    assert titles(desk, "") == titles(desk, "state=&q=&limit=&cursor=") == ["b", "a"]
     assert titles(desk, "state=closed") == ["a"]
 
 
@@ -52,3 +52,8 @@ def test_what_is_not_there_is_a_404_with_a_detail(desk, path):
     response = desk.call("ana", path)
 
     assert (response.status_code, bool(response.json()["detail"])) == (404, True)
+
+
+def test_a_wrong_method_and_a_missing_body_are_refused_in_words(desk):
+    assert desk.call("ana", "/proposals").json()["detail"] == "This call takes POST."
+    assert desk.call("ana", "/proposals", b"").json()["detail"] == "body: this is required."

@@ -27,7 +27,13 @@ def test_a_rule_closes_only_in_its_own_queue(desk):
 
 
 @pytest.mark.parametrize(
-    "entity", [{"host": "VAULT"}, {"host": "vault.corp.test"}, {"ip": "10.0.0.9"}]
+    "entity",
+    [
+        {"host": "VAULT"},
+        {"host": "vault.corp.test:8200"},
+        {"ip": "10.0.0.9:22"},
+        {"ip": "10.0.0.9"},
+    ],
 )
 def test_a_refusal_records_its_guard(desk, entity):
     case = desk.alert(**entity)
@@ -107,3 +113,9 @@ def test_alerts_that_merely_join_write_no_entry(desk):
 
     assert desk.alert().alert_count == 2
     assert desk.events(case_id=case.pk) == before
+
+
+def test_a_case_whose_entities_were_cut_goes_to_a_person(desk):
+    case = desk.alert(host=[*(f"h{n}" for n in range(150)), "vault"])
+
+    assert (case.state, case.guard) == ("open", "incomplete")

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from agents import pipeline
 from tests.helpers import at_once, rule
-from triage import grouping, placing
+from triage import grouping
 from triage.signatures import signature
 
 
@@ -46,6 +46,7 @@ def test_alerts_group_by_signature_entity_and_queue(desk):
     assert desk.alert("Disk 91% full", source="probes") != case
     case.refresh_from_db()
     assert (case.alert_count, case.get_severity_display()) == (2, "high")
+    assert case.title == "Disk 97% full"
 
 
 def test_a_pause_longer_than_the_window_starts_a_new_case(desk):
@@ -64,7 +65,7 @@ def test_a_case_that_never_pauses_ends_after_a_day(desk):
 def test_a_case_lists_every_entity_that_it_holds(desk):
     desk.send([{"title": "Scan", "host": "h", "ip": f"10.1.0.{n}"} for n in range(150)])
 
-    assert [len(case.entities) for case in desk.cases()] == [placing.ENTITIES_PER_CASE, 52]
+    assert [len(case.entities) for case in desk.cases()] == [100, 52]
 
 
 def storm(desk, seed, size=200):

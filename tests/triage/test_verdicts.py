@@ -140,3 +140,31 @@ def test_a_case_that_a_person_reopens_is_not_closed_again_by_its_rule(desk):
     desk.browser("ana").post(f"/cases/{case.pk}/act/", {"do": "reopen"})
 
     assert (desk.alert().state, desk.alert().guard) == ("open", "claimed")
+
+
+def test_a_verdict_from_before_someone_elses_claim_is_refused(desk):
+    case = desk.alert()
+    shown = case.version
+    desk.call("ana", f"/cases/{case.pk}/claim", {})
+
+    assert desk.verdict(case, "noise", by="ben", version=shown).status_code == 409
+    assert desk.verdict(case, "noise", by="ana", version=shown).status_code == 200
+
+
+def test_a_released_case_is_judged_again(desk):
+    case = desk.alert()
+    desk.call("ana", f"/cases/{case.pk}/claim", {})
+    desk.alert(state="resolved")
+
+    desk.browser("ana").post(f"/cases/{case.pk}/act/", {"do": "release"})
+
+    pipeline.drain()
+    assert desk.cases()[0].reason_code == "source_resolved"
+
+
+def test_calling_a_resolved_case_real_again_reopens_it(desk):
+    case = desk.alert()
+    desk.verdict(case, "real")
+    assert desk.call("ana", f"/cases/{case.pk}/resolve", b"").status_code == 200
+
+    assert desk.verdict(case, "real").json()["state"] == "open"

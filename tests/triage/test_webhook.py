@@ -156,7 +156,7 @@ def test_any_json_in_any_field_ends_in_a_case(desk):
     [
         (b'{"title": "a"', "not valid JSON"),
         (b"", "empty"),
-        (b"\xff\xfe{", "not UTF-8"),
+        (b"\xff\xfe{", "'title' column"),
         (b"name,host\na,b", "'title' column"),
         (b"[5]", "must be a JSON object"),
         (b"[" * 5000, "nested more than"),
@@ -214,3 +214,18 @@ def test_a_sender_is_told_to_retry_while_the_database_is_away(desk, monkeypatch)
     response = desk.post({"title": "a"})
 
     assert (response.status_code, response["Retry-After"]) == (503, "5")
+
+
+def test_a_retried_body_that_fires_and_resolves_counts_once(desk):
+    body = [{"title": "a", "id": 1}, {"title": "a", "id": 1, "state": "resolved"}]
+
+    assert [desk.send(body)["repeats"] for _ in range(3)] == [0, 2, 2]
+    assert desk.send(body[0])["repeats"] == 0
+    assert [(case.state, case.alert_count) for case in desk.cases()] == [("open", 3)]
+
+
+def test_a_byte_that_is_not_utf_8_does_not_cost_the_alert(desk):
+    desk.send(b'{"title": "caf\xe9"}\n{"title": \xe9}')
+
+    assert [case.title for case in desk.cases()] == ["caf\ufffd"]
+    assert bytes(DeadLetter.objects.get().body) == b'{"title": \xe9}'

@@ -62,4 +62,4 @@ def _entities(labels: Record) -> list[tuple[str, object]]:
     return named if any(value for _, value in named) else [("service", labels.get("job"))]
 
 
-FORMAT = Format("alertmanager", read, unwrap)
+FORMAT = Format("alertmanager", read, unwrap, repeats_while_firing=True)

@@ -37,6 +37,8 @@ class Format:
     unwrap: Callable[[Record], Iterable[object]] = lambda document: [document]
     # For formats that also come as a table: the column by which to know its header.
     header: str | None = None
+    # For senders that send an alert again and again, unchanged, for as long as it fires.
+    repeats_while_firing: bool = False
 
 
 def mapping(value: object) -> Record:

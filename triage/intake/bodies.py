@@ -15,6 +15,7 @@ from trail import services as trail
 from trail.events import Event
 from triage import rights
 from triage.formats import format_named
+from triage.intake import retries
 from triage.intake.cleaning import Incoming
 from triage.intake.reading import read_alerts
 from triage.intake.records import BadRecord, Unreadable
@@ -46,7 +47,7 @@ def receive(source: Source, body: bytes) -> Receipt:
 
 def keep_bad_records(source: Source, bad: Sequence[BadRecord]) -> None:
     if bad:
-        body = "\n".join(record.text for record in bad).encode()
+        body = "\n".join(record.text for record in bad).encode(errors="surrogateescape")
         _keep(source, body, f"{count(len(bad), 'unreadable record')}. {describe(bad[0])}")
 
 
@@ -70,11 +71,9 @@ def dismiss(letter: DeadLetter, *, actor: User) -> None:
 
 
 def _read(source: Source, body: bytes) -> tuple[list[Incoming], list[BadRecord]]:
-    text = io.TextIOWrapper(io.BytesIO(body), encoding="utf-8-sig")
-    try:
-        items = list(islice(read_alerts(text, format_named(source.format)), RECORDS_PER_BODY + 1))
-    except UnicodeError as error:
-        raise Unreadable("It is not UTF-8 text.") from error
+    # A stray byte must not cost the alert. It shows as U+FFFD, and the original keeps it.
+    text = io.TextIOWrapper(io.BytesIO(body), encoding="utf-8-sig", errors="surrogateescape")
+    items = list(islice(read_alerts(text, format_named(source.format)), RECORDS_PER_BODY + 1))
     if len(items) > RECORDS_PER_BODY:
         raise TooLarge(f"A body may hold {RECORDS_PER_BODY:,} records. Send several.")
     alerts = [item for item in items if isinstance(item, Incoming)]
@@ -86,7 +85,12 @@ def _read(source: Source, body: bytes) -> tuple[list[Incoming], list[BadRecord]]
 
 @transaction.atomic
 def _take(source: Source, alerts: list[Incoming], bad: list[BadRecord]) -> Receipt:
-    new = sum(store(source, alerts[at : at + BATCH]) for at in range(0, len(alerts), BATCH))
+    new = 0
+    for batch in (alerts[at : at + BATCH] for at in range(0, len(alerts), BATCH)):
+        stored = store(source, batch)
+        if stored < len(batch) and format_named(source.format).repeats_while_firing:
+            stored += store(source, retries.still_firing(source, batch, clock.now()))
+        new += stored
     keep_bad_records(source, bad)
     return Receipt(accepted=len(alerts), repeats=len(alerts) - new, dead_letters=len(bad))
 

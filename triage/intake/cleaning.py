@@ -9,14 +9,15 @@ from datetime import datetime
 from common.text import key_of, shorten, storable
 from triage.formats.base import Fields, Record
 from triage.intake.times import AmbiguousDate, DateOrder, read_time
-from triage.vocabulary import Entity, Severity
+from triage.vocabulary import ENTITIES_PER_CASE, Entity, Severity
 
 NO_TITLE = "(no title)"
 TITLE_LIMIT = 500
 NAME_LIMIT = 255
 DESCRIPTION_LIMIT = 10_000
 LINK_LIMIT = 8_000
-ENTITY_LIMIT = 20
+# One more than a case takes in, so that a case which has more is known to be missing some.
+ENTITY_LIMIT = ENTITIES_PER_CASE + 1
 COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 
 SEVERITY_WORDS = {
@@ -41,6 +42,8 @@ class Incoming:
     title: str
     occurred_at: datetime | None
     is_resolved: bool
+    # Whether the sender said "firing" or "resolved", and so will say when it ends.
+    has_state: bool
     severity: Severity
     entities: list[Entity]
     description: str
@@ -91,6 +94,7 @@ def clean(fields: Fields, record: Record, place: str, order: DateOrder | None) -
         title=title,
         occurred_at=occurred_at,
         is_resolved=is_resolved,
+        has_state=bool(state),
         severity=severity,
         entities=entities,
         description=shorten(_text(fields.description).strip(), DESCRIPTION_LIMIT),

@@ -39,6 +39,8 @@ class AlertFile:
 
     def survey(self) -> Survey:
         """Read to the end, so that a file that must be refused is refused before any is stored."""
+        if self.path.is_fifo():
+            raise Unreadable(f"{self.path} is a pipe, and must be read twice. Save it as a file.")
         survey = Survey()
         for item in self._items():
             if isinstance(item, BadRecord):

@@ -229,6 +229,7 @@ class Migration(migrations.Migration):
                         max_length=30,
                     ),
                 ),
+                ("claimed_version", models.PositiveIntegerField(default=0)),
                 (
                     "verdict",
                     models.CharField(
@@ -309,6 +310,7 @@ class Migration(migrations.Migration):
                 ("title", models.TextField()),
                 ("description", models.TextField(blank=True)),
                 ("is_resolved", models.BooleanField(default=False)),
+                ("has_state", models.BooleanField(default=False)),
                 (
                     "severity",
                     models.SmallIntegerField(
@@ -552,7 +554,7 @@ class Migration(migrations.Migration):
             model_name="alert",
             index=models.Index(
                 condition=models.Q(("sender_id__gt", "")),
-                fields=["sender_id"],
+                fields=["sender_id", "source", "id"],
                 name="alert_sender_id",
             ),
         ),

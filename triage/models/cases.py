@@ -50,6 +50,7 @@ class Case(models.Model):
     claimed_by = models.ForeignKey(
         User, models.PROTECT, null=True, db_index=False, related_name="+"
     )
+    claimed_version = models.PositiveIntegerField(default=0)
     verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
     verdict_by = models.ForeignKey(
         User, models.PROTECT, null=True, db_index=False, related_name="+"
@@ -128,7 +129,7 @@ class Case(models.Model):
         return self.is_closed and not self.closer
 
     def rank(self) -> None:
-        # Severity leads: a critical alert on a low asset outranks a low alert on a critical one.
+        # Severity weighs a little more: it is about this event, and criticality about any.
         self.priority = 3 * self.severity + 2 * self.criticality
 
 
@@ -141,6 +142,7 @@ class Alert(models.Model):
     title = models.TextField()
     description = models.TextField(blank=True)
     is_resolved = models.BooleanField(default=False)
+    has_state = models.BooleanField(default=False)
     severity = models.SmallIntegerField(choices=Severity)
     entities = models.JSONField(default=list)
     link = models.TextField(blank=True)
@@ -171,7 +173,9 @@ class Alert(models.Model):
             models.Index(fields=["id"], condition=Q(case__isnull=True), name="alert_ungrouped"),
             models.Index(fields=["source", "id"], name="alert_source"),
             models.Index(
-                fields=["sender_id"], condition=Q(sender_id__gt=""), name="alert_sender_id"
+                fields=["sender_id", "source", "id"],
+                condition=Q(sender_id__gt=""),
+                name="alert_sender_id",
             ),
         ]
 

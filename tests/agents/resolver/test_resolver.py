@@ -145,3 +145,47 @@ def test_a_resolution_dated_in_the_future_hides_no_later_firing(desk):
     desk.wait(minutes=10)
 
     assert desk.alert().state == "open"
+
+
+@pytest.mark.parametrize("title", ["Disk full", "Disk fine"])
+def test_an_id_that_serves_many_hosts_resolves_only_the_one_named(desk, title):
+    for host in "k1", "k2":
+        desk.alert(host=host, id="check-disk")
+
+    desk.alert(title, host="k1", id="check-disk", state="resolved")
+
+    assert [(c.entity, c.state) for c in desk.cases()] == [("k1", "closed"), ("k2", "open")]
+
+
+@pytest.mark.parametrize(("resolved_ahead", "fired_ahead"), [(7200, 2), (None, -3)])
+def test_clocks_that_disagree_hide_no_refire(desk, resolved_ahead, fired_ahead):
+    desk.alert(time=desk.ago(minutes=1))
+    desk.alert(state="resolved", time=resolved_ahead and desk.ago(seconds=-resolved_ahead))
+    desk.wait(seconds=1)
+
+    assert desk.alert(time=desk.ago(seconds=-fired_ahead)).state == "open"
+
+
+def test_an_alert_that_resumes_with_its_old_start_is_a_refire(desk):
+    prometheus(desk, 30)
+    prometheus(desk, 30, 1)
+    assert prometheus(desk, 30).state == "closed"
+
+    desk.wait(minutes=5)
+    assert prometheus(desk, 35).state == "open"
+    desk.wait(minutes=5)
+    assert prometheus(desk, 40).alert_count == 3
+    assert prometheus(desk, 40, 0.1).state == "closed"
+
+
+@pytest.mark.parametrize(("verdict", "cases"), [("real", 2), ("noise", 1)])
+def test_what_still_fires_after_a_person_resolved_it_comes_back(desk, verdict, cases):
+    case = prometheus(desk, 30)
+    desk.verdict(case, verdict)
+    desk.call("ana", f"/cases/{case.pk}/resolve", {})
+    desk.wait(hours=4)
+
+    prometheus(desk, 270)
+    prometheus(desk, 270)
+
+    assert [each.alert_count for each in desk.cases()] == [1] * cases
