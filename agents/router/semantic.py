@@ -20,8 +20,8 @@ TOKENIZER = "tokenizer.json"
 MAX_TOKENS = 128
 # Well past MAX_TOKENS in any script. Bounds the tokenizer's work and the size of a cache key.
 MAX_CHARACTERS = 1000
-# Holds every example of a fit and the requests between two fits, in about 30 MB.
-CACHED_TEXTS = 16_000
+# Holds the texts of the largest fit and the requests until the next, in about 50 MB.
+CACHED_TEXTS = 25_000
 
 
 class ModelUnavailable(Exception):
