@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Generic, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -47,3 +48,7 @@ class Agent(Generic[Input]):
     answer: Callable[[Input], Answer]
     # Without its full answer, no case closes.
     required: bool = False
+
+    @cached_property
+    def version(self) -> int:
+        return int(self.contract.model_fields["version"].default)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from agents import coordinator
 from common import clock
-from triage import grouping, lifecycle
+from triage import grouping, lifecycle, requests
 from triage.models import Case
 from triage.vocabulary import Guard, State
 
@@ -30,8 +30,16 @@ def drain() -> None:
         pass
 
 
+def judge_expired() -> None:
+    """Hand back to the agents the closes whose time has run out."""
+    expired = Case.objects.filter(rejudge_at__lte=clock.now(), due_at=None)
+    if expired.exists():
+        lifecycle.judge_again(expired)
+
+
 def release_late() -> None:
     """Put before people whatever the agents should have judged by now."""
+    requests.release_unrouted(clock.now() - LATE_AFTER)
     late = _due().filter(state__in=[State.NEW, State.CLOSED], due_at__lt=clock.now() - LATE_AFTER)
     while late.exists():
         with lifecycle.changing_cases():

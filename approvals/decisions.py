@@ -21,6 +21,8 @@ def decide(
     deadlines.enforce(proposal)
     if proposal.proposer_id == actor.pk:
         raise Forbidden("You proposed this, so others must decide. You can withdraw it.")
+    if actor.pk in policies.interested(proposal):
+        raise Forbidden("This is for a request of your own, so others must decide.")
     if not selectors.is_approver(actor, proposal):
         raise Forbidden("You are not among the approvers that this proposal has reached.")
     with transaction.atomic():

@@ -2,7 +2,7 @@ from django.db.models import QuerySet
 
 from accounts.models import User
 from approvals.definitions import Policy, Step
-from approvals.models import Action
+from approvals.models import Action, Proposal
 from triage import rights
 
 
@@ -18,3 +18,12 @@ def policy_for(action: Action) -> Policy:
 def signers(groups: list[str]) -> QuerySet[User]:
     people = User.objects.filter(groups__name__in=groups, is_active=True, is_service=False)
     return people.distinct().order_by("username")
+
+
+def interested(proposal: Proposal) -> set[int]:
+    """Who may not decide on it: its proposer, and whoever made the request that it is for."""
+    case = proposal.case
+    return {
+        proposal.proposer_id,
+        *([case.request.requester_id] if case and case.is_request else []),
+    }

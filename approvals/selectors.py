@@ -24,6 +24,7 @@ def waiting_for(user: User) -> QuerySet[Proposal]:
     return (
         Proposal.objects.filter(_has_reached(user), ~Exists(signed), state=State.PENDING)
         .exclude(proposer=user)
+        .exclude(case__request__requester=user)
         .select_related("action", "proposer")
         .order_by("deadline")
     )

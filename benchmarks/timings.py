@@ -136,7 +136,9 @@ def time_calls_and_pages(port: int) -> None:
         "Page: trail": "/trail/",
         "Page: trail of approvals": "/trail/?kind=proposal",
         "Page: trail of one person": "/trail/?who=ana",
+        "Page: misses": "/misses/main/",
         "Page: rules": "/rules/",
+        "Page: new rule, with its backtest": f"/rules/new/?case={ids[0]}",
         "Page: sources": "/sources/",
     }.items():
         median(name, partial(sam.get, path))

@@ -22,8 +22,11 @@ def insert(
 
 def update(model: type[models.Model], fields: Sequence[str], rows: Iterable[Row]) -> None:
     """Set `fields` from rows of their values, each followed by its id."""
+    key = _column(model, model._meta.pk.name)
     assignments = ", ".join(f"{_column(model, name)} = %s" for name in fields)
-    _execute(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", model, fields, rows)
+    _execute(
+        f"UPDATE {model._meta.db_table} SET {assignments} WHERE {key} = %s", model, fields, rows
+    )
 
 
 def save(objects: Sequence[models.Model], fields: Sequence[str]) -> None:

@@ -10,9 +10,9 @@ from approvals.models import Action, Proposal
 from console import timeline
 from trail.events import Event
 from trail.models import Entry
-from triage import context, rights
+from triage import audits, context, requests, rights
 from triage.assets import AssetFact, Inventory
-from triage.models import Alert, Case
+from triage.models import Alert, Audit, Case, Queue
 
 ALERTS_SHOWN = 10
 ENTRIES_SHOWN = 50
@@ -71,6 +71,29 @@ class Evidence:
         """Those of the last judgement that changed anything."""
         newest = list(self.case.findings.order_by("-pk")[:10])
         return [finding for finding in newest if finding.at == newest[0].at][::-1]
+
+    @cached_property
+    def audit(self) -> Audit | None:
+        """The one that the viewer could answer, and so must not be told the reason for."""
+        if not self.case.sampled_closer:
+            return None
+        return audits.waiting_for(self.viewer).filter(case=self.case).first()
+
+    @cached_property
+    def may_make_rule(self) -> bool:
+        return any(queue.pk == self.case.queue_id for queue in rights.supervised_by(self.viewer))
+
+    @cached_property
+    def destinations(self) -> list[Queue]:
+        return list(requests.destinations())
+
+    @cached_property
+    def guesses(self) -> list[Queue]:
+        """The router's best three, until the request has been sent somewhere."""
+        request, queues = self.case.request, {queue.pk: queue for queue in self.destinations}
+        if request.sent_to_id or hasattr(request, "example"):
+            return []
+        return [queues[pk] for pk in request.guesses if pk in queues]
 
     @cached_property
     def proposals(self) -> list[Proposal]:

@@ -16,6 +16,8 @@ from triage.models import Case, Queue
 
 PAGE = 50
 TABS = {"open": "Open", "mine": "Mine", "auto": "Auto-closed", "closed": "Closed"}
+# Reached by links, and shown as a tab only while it is open.
+ADVISED = {"advised": "Would close"}
 
 
 @dataclass
@@ -25,29 +27,40 @@ class Listing:
     tab: str = "open"
     query: str = ""
     after: Case | None = None
+    # Only the cases that share this one's signature and have a verdict.
+    like: Case | None = None
     loaded_at: datetime = field(default_factory=clock.now)
-
-    tabs = TABS
 
     @classmethod
     def asked_for(cls, request: Request, queue: Queue, *, default_tab: str = "open") -> Self:
         tab = request.GET.get("tab", "")
-        after_id = number(request.GET.get("after"))
+        ids = [number(request.GET.get(name)) for name in ("after", "like")]
+        after, like = (queue.cases.filter(pk=pk).first() if pk else None for pk in ids)
         return cls(
             queue,
             request.user,
-            tab if tab in TABS else default_tab,
+            tab if tab in TABS | ADVISED else default_tab,
             request.GET.get("q", "")[:1_000].strip(),
-            queue.cases.filter(pk=after_id).first() if after_id else None,
+            after,
+            like,
         )
 
     @property
+    def tabs(self) -> dict[str, str]:
+        return TABS | ADVISED if self.tab in ADVISED else TABS
+
+    @property
     def is_waiting(self) -> bool:
-        return self.tab in ("open", "mine")
+        return self.tab in ("open", "mine") and not self.like
 
     @property
     def parameters(self) -> str:
-        return urlencode({"tab": self.tab} | ({"q": self.query} if self.query else {}))
+        given = {"tab": self.tab, "q": self.query, "like": self.like and self.like.pk}
+        return urlencode({name: value for name, value in given.items() if value})
+
+    @property
+    def _newest_by(self) -> str:
+        return "verdict_at" if self.like else "pk" if self.tab in ADVISED else "closed_at"
 
     @cached_property
     def cases(self) -> QuerySet[Case]:
@@ -56,8 +69,16 @@ class Listing:
             # Cases that the agents are still at are listed too: nothing waits unseen.
             cases = cases.filter(closed_at=None).order_by("-priority", "pk")
             return cases.filter(claimed_by=self.viewer) if self.tab == "mine" else cases
-        cases = cases.filter(closed_at__isnull=False).order_by("-closed_at", "-pk")
-        return cases.filter(closer__gt="") if self.tab == "auto" else cases.filter(closer="")
+        cases = cases.order_by(f"-{self._newest_by}", "-pk")
+        if self.like:
+            return cases.filter(pattern=self.like.pattern, verdict_at__isnull=False)
+        if self.tab in ADVISED:
+            return cases.filter(advised=True)
+        return (
+            cases.filter(closer__gt="")
+            if self.tab == "auto"
+            else cases.filter(closed_at__isnull=False, closer="")
+        )
 
     @cached_property
     def _found(self) -> list[Case]:
@@ -65,9 +86,9 @@ class Listing:
         if (last := self.after) and self.is_waiting:
             later = Q(priority__lt=last.priority) | Q(pk__gt=last.pk)
             cases = cases.filter(later, priority__lte=last.priority)
-        elif last and last.closed_at:
-            later = Q(closed_at__lt=last.closed_at) | Q(pk__lt=last.pk)
-            cases = cases.filter(later, closed_at__lte=last.closed_at)
+        elif last and (mark := getattr(last, self._newest_by)):
+            later = Q(**{f"{self._newest_by}__lt": mark}) | Q(pk__lt=last.pk)
+            cases = cases.filter(later, **{f"{self._newest_by}__lte": mark})
         return list(cases.prefetch_related("claimed_by")[: PAGE + 1])
 
     @property

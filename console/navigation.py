@@ -11,8 +11,8 @@ from django.http import HttpRequest
 from accounts.models import User
 from approvals import selectors as proposals
 from common import health
-from triage import audits, rights, selectors
-from triage.models import Queue
+from triage import audits, requests, rights, selectors
+from triage.models import Queue, Standing
 
 # Counting stops here, so that a page costs the same however long the queue.
 COUNT_LIMIT = 999
@@ -44,7 +44,23 @@ class Navigation:
 
     @cached_property
     def audits(self) -> str:
-        return capped(audits.waiting(rights.supervised_by(self.user)))
+        return capped(audits.waiting_for(self.user))
+
+    @cached_property
+    def misses(self) -> list[Standing]:
+        """Those of which no supervisor has yet taken note."""
+        unnoted = Standing.objects.filter(
+            queue__in=rights.supervised_by(self.user), is_unnoted=True
+        )
+        return list(unnoted.select_related("queue").order_by("-pk"))
+
+    @cached_property
+    def takes_requests(self) -> bool:
+        return requests.front_desk() is not None
+
+    @cached_property
+    def questions(self) -> str:
+        return capped(self.user.requests.filter(awaits_requester=True, case__closed_at=None))
 
     @cached_property
     def dead_letters(self) -> str:

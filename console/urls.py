@@ -1,6 +1,18 @@
 from django.urls import path
 
-from console.views import approvals, audits, cases, people, proposing, queues, rules, sources, trail
+from console.views import (
+    approvals,
+    audits,
+    cases,
+    closing,
+    people,
+    proposing,
+    queues,
+    requests,
+    rules,
+    sources,
+    trail,
+)
 
 urlpatterns = [
     path("", queues.home, name="home"),
@@ -18,7 +30,15 @@ urlpatterns = [
     path("audits/", audits.audits, name="audits"),
     path("audits/<int:id>/", audits.audits, name="audit"),
     path("audits/<int:id>/answer/", audits.answer, name="audit-answer"),
+    path("misses/", closing.closing, name="misses"),
+    path("misses/<name>/", closing.closing, name="closing"),
+    path("misses/<name>/act/", closing.act, name="closing-act"),
+    path("requests/", requests.requests, name="requests"),
+    path("requests/<int:id>/", requests.one, name="request"),
     path("rules/", rules.rules, name="rules"),
+    path("rules/new/", rules.edit, name="new-rule"),
+    path("rules/<int:id>/", rules.edit, name="rule"),
+    path("rules/<int:id>/retire/", rules.retire, name="rule-retire"),
     path("sources/", sources.sources, name="sources"),
     path("dead-letters/<int:id>/", sources.download, name="letter"),
     path("dead-letters/<int:id>/act/", sources.act, name="letter-act"),

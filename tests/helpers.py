@@ -133,6 +133,24 @@ class Desk:
         case.refresh_from_db()
         return response
 
+    def teach(self, title="Disk full", host="web-1", verdict="noise", by="ana", times=1, **fields):
+        """Send an alert and answer it, so many times, a few minutes apart."""
+        for _ in range(times):
+            case = self.alert(title, host, **fields)
+            assert self.verdict(case, verdict, by).status_code == 200
+            if verdict == "real":
+                self.call(by, f"/cases/{case.pk}/resolve", {})
+            pipeline.drain()
+            self.wait(minutes=2)
+        return case
+
+    def switch(self, **switches):
+        assert (
+            self.call("sam", "/queues/security/closing", switches).json().items()
+            >= switches.items()
+        )
+        pipeline.drain()
+
     def propose(self, by="ana", **changes):
         body = {"action": "wipe-laptop", "arguments": {"host": "pc-7"}, "reason": "Stolen"}
         return self.call(by, "/proposals", body | changes)

@@ -15,7 +15,20 @@ class Event(models.TextChoices):
     CASE_RESOLVED = "case.resolved", "resolved the case"
     CASE_SPLIT = "case.split", "set aside the alerts that came after the page was shown ({alerts})"
     AUDIT_DRAWN = "audit.drawn", "drew the case for audit"
+    AUDIT_DROPPED = "audit.dropped", "dropped the audit, as the close that it checked is undone"
     AUDIT_ANSWERED = "audit.answered", "answered the audit with “{verdict}”"
+
+    SWITCHED = "closing.switched", "turned {switch} {position} in {queue}"
+    SUSPENDED = "closing.suspended", "suspended {closer} after a miss"
+    RESUMED = "closing.resumed", "let {closer} close again"
+    MISS_NOTED = "closing.miss_noted", "took note of the miss by {closer}"
+    RULE_SAVED = "closing.rule_saved", "saved version {version} of the rule {name}"
+    RULE_RETIRED = "closing.rule_retired", "retired the rule {name}"
+    VERDICTS_IMPORTED = "closing.verdicts_imported", "imported past answers ({number})"
+
+    REQUESTED = "request.made", "made the request"
+    ROUTED = "request.routed", "sent the request to {queue}"
+    WROTE = "request.wrote", "wrote on the request"
 
     PROPOSED = "proposal.proposed", "proposed {action}"
     APPROVED = "proposal.approved", "approved {action} ({approvals} of {quorum})"

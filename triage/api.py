@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema, Status
@@ -36,6 +36,7 @@ class ReceiptOut(Schema):
 
 class CaseOut(Schema):
     id: int
+    kind: Literal["alerts", "request"]
     title: str
     state: State
     alert_count: int
@@ -81,6 +82,7 @@ class VerdictIn(AnswerIn):
 def describe(case: Case) -> dict[str, Any]:
     return {
         "id": case.pk,
+        "kind": "request" if case.is_request else "alerts",
         "title": case.title,
         "state": case.state,
         "alert_count": case.alert_count,

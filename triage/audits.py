@@ -1,53 +1,41 @@
-"""The random sample of automatic closes that people check."""
+"""Who checks which automatic close, and what their answer does."""
 
-from collections.abc import Sequence
-
-from django.db.models import QuerySet
-from django.utils.crypto import salted_hmac
+from django.db.models import Q, QuerySet
 
 from accounts.models import User
 from common import clock
 from trail import services as trail
 from trail.events import Event
-from triage import lifecycle
-from triage.models import Audit, Case, Queue
+from triage import autonomy, lifecycle, rights
+from triage.models import Audit, Case, Rule
+from triage.vocabulary import Verdict
 
 
-def draw(closed: Sequence[Case]) -> list[trail.Draft]:
-    """Give each of the cases that just closed its chance of an audit."""
-    if not closed:
-        return []
-    rates = dict(Queue.objects.values_list("pk", "audit_rate"))
-    drawn = [case for case in closed if _lot(case) < rates[case.queue_id]]
-    Audit.objects.bulk_create(
-        Audit(
-            case=case,
-            queue_id=case.queue_id,
-            closer=case.closer,
-            reason=case.reason,
-            chance=rates[case.queue_id],
-            drawn_at=clock.now(),
-        )
-        for case in drawn
-    )
-    return [lifecycle.entry(Event.AUDIT_DRAWN, case, chance=rates[case.queue_id]) for case in drawn]
+def waiting_for(user: User) -> QuerySet[Audit]:
+    """Those that are `user`'s to answer. One whose case a person reopened awaits their verdict."""
+    audits = _theirs(user).filter(answered_at=None, ready_at__lte=clock.now())
+    return audits.filter(case__closed_at__isnull=False).order_by("ready_at", "pk")
 
 
 def answer(case: Case, *, actor: User) -> list[trail.Draft]:
-    """The case's verdict answers its waiting audits, wherever the verdict was given."""
-    answered = case.audits.filter(answered_at=None).update(
-        verdict=case.verdict, answered_by=actor, answered_at=clock.now()
-    )
-    if not answered:
+    """A verdict answers the case's audits, wherever it was given.
+
+    `real` is taken from anyone. An all-clear counts only from someone who may audit the case.
+    """
+    if not case.sampled_closer:
+        return []
+    audits = (Audit.objects if case.verdict == Verdict.REAL else _theirs(actor)).filter(case=case)
+    if case.verdict != Verdict.REAL and audits.filter(answered_at=None).exists():
+        autonomy.credit(case)
+    if not audits.update(verdict=case.verdict, answered_by=actor, answered_at=clock.now()):
         return []
     return [lifecycle.entry(Event.AUDIT_ANSWERED, case, actor=actor, verdict=case.verdict)]
 
 
-def waiting(queues: Sequence[Queue]) -> QuerySet[Audit]:
-    return Audit.objects.filter(queue__in=queues, answered_at=None).order_by("pk")
-
-
-def _lot(case: Case) -> float:
-    """Uniform in [0, 1). Keyed with the desk's secret, so a sender cannot foresee it."""
-    digest = salted_hmac("audit", f"{case.pk}:{case.version}", algorithm="sha256").digest()
-    return int.from_bytes(digest[:6]) / 2**48
+def _theirs(user: User) -> QuerySet[Audit]:
+    """Supervisors audit, and not their own rules where the queue has another supervisor."""
+    queues = rights.supervised_by(user)
+    own = Rule.objects.filter(owner=user, queue__in=queues)
+    shared = rights.with_other_supervisors(user, {rule.queue_id for rule in own})
+    theirs = Q(closer__in=[rule.closer for rule in own if rule.queue_id in shared])
+    return Audit.objects.filter(queue__in=queues).exclude(theirs)

@@ -8,8 +8,8 @@ from datetime import datetime
 from django.db.models import Count, F, Max, Window
 from django.db.models.functions import RowNumber
 
-from triage.grouping import hour_of
 from triage.models import Case, Sighting, Tally
+from triage.placing import hour_of
 
 RELATED_LIMIT = 20
 # Of a long case, the last day is what "at the same time" means.

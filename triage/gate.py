@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 
 from common import clock
 from trail import services as trail
 from trail.events import Event
-from triage import audits, lifecycle
+from triage import lifecycle
 from triage.assets import AssetFact
 from triage.models import Case
-from triage.vocabulary import Criticality, Guard, ReasonCode, State, Verdict
+from triage.sampling import Sample
+from triage.standing import Standings
+from triage.vocabulary import Criticality, Guard, ReasonCode, Severity, State, Verdict
+
+# For each step that severity and criticality are above medium. With no real verdict against it, a
+# pattern reaches these after 2, 5, 11 and 24 noise verdicts. One verdict gives only 0.67.
+CONFIDENCE_NEEDED = (0.70, 0.85, 0.92, 0.96)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,11 +26,20 @@ class Closer:
     code: ReasonCode
     name: str
     reason: str
+    confidence: float = 1.0
+    # What its own agent, or the coordinator, saw that speaks against it.
+    objection: Guard | None = None
     review_by: date | None = None
     # The critical assets that a person wrote it for, case-folded.
     written_for: frozenset[str] = frozenset()
-    flapping: bool = False
-    contradicted: bool = False
+    # Past this time it no longer covers a case that still fires.
+    until: datetime | None = None
+    # Up to this many alerts, more of the same would not change its mind.
+    holds_to: int = 0
+
+    @property
+    def is_learned(self) -> bool:
+        return self.code == ReasonCode.LEARNED
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,25 +53,47 @@ class Judgement:
     doubt: Guard | None = None
 
 
-def refusal(judgement: Judgement, closer: Closer) -> Guard | None:
+def confidence_needed(case: Case) -> float:
+    steps = max(0, case.severity - Severity.MEDIUM) + max(0, case.criticality - Criticality.MEDIUM)
+    return CONFIDENCE_NEEDED[min(steps, len(CONFIDENCE_NEEDED) - 1)]
+
+
+def bars(assets: Sequence[AssetFact], written_for: frozenset[str]) -> bool:
+    """Whether one of `assets` is critical, and not among those that the closer was written for."""
+    return any(
+        asset.criticality == Criticality.CRITICAL and asset.name.casefold() not in written_for
+        for asset in assets
+    )
+
+
+def refusal(judgement: Judgement, closer: Closer, standings: Standings) -> Guard | None:
     """The guard that stops `closer` from closing the case, or None if it may."""
-    case = judgement.case
+    case, now = judgement.case, clock.now()
     if case.verdict == Verdict.REAL:
         return Guard.REAL
     if case.claimed_by_id:
         return Guard.CLAIMED
     if judgement.doubt:
         return judgement.doubt
-    for asset in judgement.assets:
-        critical = asset.criticality == Criticality.CRITICAL
-        if critical and asset.name.casefold() not in closer.written_for:
-            return Guard.CRITICAL_ASSET
-    if closer.flapping:
-        return Guard.FLAPPING
-    if closer.contradicted:
-        return Guard.CONTRADICTED
-    if closer.review_by and closer.review_by < clock.now().date():
+    if bars(judgement.assets, closer.written_for):
+        return Guard.CRITICAL_ASSET
+    if standings.is_suspended(case, closer.name):
+        return Guard.SUSPENDED
+    if closer.objection:
+        return closer.objection
+    if closer.review_by and closer.review_by < now.date():
         return Guard.RULE_OVERDUE
+    if closer.until and closer.until <= now:
+        return Guard.LASTING if closer.is_learned else Guard.WINDOW_ENDED
+    if closer.confidence < confidence_needed(case):
+        return Guard.UNPROVEN
+    queue = standings.queues[case.queue_id]
+    if queue.closing_stopped:
+        return Guard.STOPPED
+    if closer.is_learned and not queue.learned_closing:
+        return Guard.ADVISING
+    if closer.is_learned and case.queue_id in standings.paused:
+        return Guard.AUDITS_UNANSWERED
     return None
 
 
@@ -65,47 +102,61 @@ def settle(judgements: Sequence[Judgement]) -> set[int]:
 
     Call it inside `changing_cases()`.
     """
+    cases = [judgement.case for judgement in judgements]
+    standings = Standings(cases, {closer.name for each in judgements for closer in each.closers})
+    sample = Sample()
     entries: list[trail.Draft] = []
-    closed = []
     for judgement in judgements:
         case = judgement.case
-        refusals = [(closer, refusal(judgement, closer)) for closer in judgement.closers]
-        allowed = [closer for closer, guard in refusals if guard is None]
-        if not allowed:
-            entries += _leave_to_a_person(
-                case, *(refusals[0] if refusals else (None, judgement.doubt))
-            )
-        elif case.closer not in {closer.name for closer in allowed}:
-            closer = allowed[0]
-            lifecycle.close(case, closer.code, closer.reason, closer=closer.name)
-            closed.append(case)
-            entries.append(
-                lifecycle.entry(Event.CASE_AUTO_CLOSED, case, why=closer.reason, closer=closer.name)
-            )
         if judgement.assets:
             case.criticality = judgement.assets[0].criticality
+        refusals = [(each, refusal(judgement, each, standings)) for each in judgement.closers]
+        if allowed := [closer for closer, guard in refusals if guard is None]:
+            closer = next((each for each in allowed if each.name == case.closer), allowed[0])
+            entries += _close(case, closer, standings.audit_chance(case, closer.name), sample)
+        else:
+            if case.is_auto_closed:
+                sample.remove(case)
+            case.advised = any(guard == Guard.ADVISING for _, guard in refusals)
+            first = refusals[0] if refusals else (None, judgement.doubt)
+            entries += _leave_to_a_person(case, *first)
         case.due_at, case.judged_version = None, case.version
-    lifecycle.save([judgement.case for judgement in judgements])
-    trail.record(*entries, *audits.draw(closed))
+    lifecycle.save(cases)
+    trail.record(*entries, *sample.draw())
     return {each.entry.case_id for each in entries if each.entry.case_id}
+
+
+def _close(case: Case, closer: Closer, chance: float, sample: Sample) -> list[trail.Draft]:
+    entries = []
+    if case.closer != closer.name or chance > case.audit_chance:
+        lifecycle.close(case, closer.code, closer.reason, closer=closer.name)
+        sample.add(case, chance)
+        entries.append(
+            lifecycle.entry(Event.CASE_AUTO_CLOSED, case, why=closer.reason, closer=closer.name)
+        )
+    case.advised = False
+    case.rejudge_at_count, case.rejudge_at = closer.holds_to + 1, closer.until
+    return entries
 
 
 def _leave_to_a_person(case: Case, closer: Closer | None, guard: Guard | None) -> list[trail.Draft]:
     entries = []
     if case.is_closed:
-        why = f"New alerts came, and {case.closer} no longer covers the case."
+        why = f"It was judged again, and {case.closer} no longer covers it."
         if case.reason_code == ReasonCode.SOURCE_RESOLVED and closer is None:
             why = "It fired again."
-        entries.append(
-            lifecycle.entry(Event.CASE_REOPENED, case, why=guard.label if guard else why)
-        )
+        why = guard.label if guard else why
+        entries.append(lifecycle.entry(Event.CASE_REOPENED, case, why=why))
     elif case.state == State.NEW:
         entries.append(lifecycle.entry(Event.CASE_QUEUED, case))
     if case.state != State.OPEN:
         lifecycle.put_in_queue(case)
     if guard and guard != case.guard:
-        why = f"{guard.label} It would have closed: {closer.reason}" if closer else guard.label
+        why = f"{guard.label} For closing it: {closer.reason}" if closer else guard.label
         wanted = closer.name if closer else ""
         entries.append(lifecycle.entry(Event.CASE_HELD, case, why=why, guard=guard, closer=wanted))
     case.guard = guard.value if guard else ""
+    # It is before people already. Only the advice could change, and not with every alert.
+    case.rejudge_at_count = 0 if case.resolved_at else 2 * case.alert_count
+    case.rejudge_at = None
     return entries

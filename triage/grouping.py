@@ -1,9 +1,7 @@
 """Puts stored alerts into cases, a batch at a time."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from datetime import datetime
 
 from django.db.models import Max, Min, Q, QuerySet
 
@@ -11,13 +9,17 @@ from common import bulk, clock
 from common.wake import wake
 from trail import services as trail
 from trail.events import Event
-from triage import lifecycle
-from triage.models import Alert, Case, Sighting, Source, Tally
-from triage.placing import Candidates, Member
+from triage import lifecycle, tallies
+from triage.models import Alert, Case, Sighting, Source
+from triage.placing import Candidates, Member, hour_of
 from triage.vocabulary import Entity
 
 # Small enough that a verdict, which waits for the batch in hand, is not kept waiting.
 BATCH = 500
+GROWING = (
+    "title entities search_text severity priority alert_count first_seen last_seen resolved_at "
+    "has_state version due_at"
+).split()
 SEARCH_TEXT_LIMIT = 20_000
 SEARCHED_DESCRIPTION = 500
 
@@ -26,14 +28,12 @@ SEARCHED_DESCRIPTION = 500
 class Growth:
     case: Case
     alerts: list[Member] = field(default_factory=list)
+    # More than only more of the same: a resolution, a higher severity or a new entity.
+    is_news: bool = False
 
 
 def ungrouped() -> QuerySet[Alert]:
     return Alert.objects.filter(case=None)
-
-
-def hour_of(moment: datetime) -> int:
-    return int(moment.timestamp()) // 3600
 
 
 def group_batch() -> int:
@@ -85,9 +85,13 @@ def _group(alerts: Sequence[Member], *, counted: bool = False) -> None:
         if case is None:
             case = _start(alert)
             candidates.started(case)
+        before = (case.severity, len(case.entities), case.has_state)
         _absorb(case, alert)
         candidates.placed(alert, case)
-        grown.setdefault(id(case), Growth(case)).alerts.append(alert)
+        growth = grown.get(id(case)) or grown.setdefault(id(case), Growth(case))
+        growth.alerts.append(alert)
+        if alert.is_resolved or before != (case.severity, len(case.entities), case.has_state):
+            growth.is_news = True
     _save(list(grown.values()), counted=counted)
 
 
@@ -108,6 +112,7 @@ def _start(alert: Member) -> Case:
 
 def _absorb(case: Case, alert: Member) -> None:
     case.alert_count += 1
+    case.has_state = case.has_state or alert.has_state
     case.first_seen = min(case.first_seen, alert.occurred_at)
     case.last_seen = max(case.last_seen, alert.occurred_at)
     if alert.is_resolved:
@@ -143,21 +148,25 @@ def _shrink(case: Case, *, by: int) -> None:
     lists = case.alerts.values_list("entities", flat=True).distinct()
     present = {Entity(*pair).key for pairs in lists for pair in pairs}
     case.entities = [list(entity) for entity in case.entity_list if entity.key in present]
-    lifecycle.save([case])
+    case.rank()
+    bulk.save([case], GROWING)
 
 
 def _save(grown: list[Growth], *, counted: bool) -> None:
     now = clock.now()
-    for case in (each.case for each in grown):
+    for each in grown:
+        case = each.case
         case.version += 1
         case.rank()
-        if not case.is_closed_by_person:
+        outgrown = each.is_news or case.alert_count >= case.rejudge_at_count
+        if outgrown and not case.is_closed_by_person:
             case.due_at = case.due_at or now
     started = [each.case for each in grown if each.case.pk is None]
-    lifecycle.save([each.case for each in grown if each.case.pk is not None])
+    tallies.add([(each.case, 0 if counted else len(each.alerts)) for each in grown])
+    bulk.save([each.case for each in grown if each.case.pk is not None], GROWING)
     Case.objects.bulk_create(started)
     trail.record(
-        *(lifecycle.entry(Event.CASE_STARTED, case, source=case.source.name) for case in started)
+        *(lifecycle.entry(Event.CASE_STARTED, case, source=str(case.source)) for case in started)
     )
     bulk.update(
         Alert,
@@ -172,23 +181,4 @@ def _save(grown: list[Growth], *, counted: bool) -> None:
     }
     bulk.insert(
         Sighting, ["case", "queue", "entity", "hour"], sorted(sightings), on_conflict="DO NOTHING"
-    )
-    _tally(grown, started, counted=counted)
-
-
-def _tally(grown: list[Growth], started: list[Case], *, counted: bool) -> None:
-    cases = Counter(key for case in started for key in (case.pattern, case.key))
-    alerts: Counter[str] = Counter()
-    since: dict[str, datetime] = {}
-    for each in grown:
-        for key in each.case.pattern, each.case.key:
-            alerts[key] += 0 if counted else len(each.alerts)
-            since[key] = min(since.get(key, each.case.first_seen), each.case.first_seen)
-    bulk.insert(
-        Tally,
-        ["key", "cases", "alerts", "since"],
-        ((key, cases[key], alerts[key], first) for key, first in since.items()),
-        on_conflict="(key) DO UPDATE SET cases = triage_tally.cases + excluded.cases, "
-        "alerts = triage_tally.alerts + excluded.alerts, since = CASE WHEN excluded.since < "
-        "triage_tally.since THEN excluded.since ELSE triage_tally.since END",
     )

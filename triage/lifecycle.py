@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
+from django.db.models import QuerySet
+
 from accounts.models import User
 from common import bulk, clock
 from common.locks import exclusive
@@ -12,12 +14,12 @@ from trail.events import Event
 from triage.models import Case
 from triage.vocabulary import ReasonCode, State
 
-# All that changes after a case has started.
+# What the gate and people change. Grouping changes the rest.
 FIELDS = (
-    "title claimed_version "
-    "entities search_text severity criticality priority alert_count first_seen last_seen "
-    "resolved_at state queued_at version due_at judged_version memo guard claimed_by_id "
-    "verdict verdict_by_id verdict_at answered_version closed_at closer reason_code reason"
+    "criticality priority state queued_at version due_at judged_version memo rejudge_at_count "
+    "rejudge_at advised guard claimed_by_id claimed_version verdict verdict_by_id verdict_at "
+    "answered_version closed_at closer reason_code reason sampled_closer sampled_on audit_chance "
+    "closings"
 ).split()
 
 
@@ -35,7 +37,7 @@ def save(cases: Sequence[Case]) -> None:
 def close(case: Case, code: ReasonCode, reason: str, *, closer: str = "") -> None:
     case.state, case.closed_at, case.queued_at = State.CLOSED.value, clock.now(), None
     case.closer, case.reason_code, case.reason = closer, code.value, reason
-    case.guard, case.claimed_by_id, case.due_at = "", None, None
+    case.guard, case.claimed_by_id, case.due_at, case.rejudge_at = "", None, None, None
     case.version += 1
 
 
@@ -60,8 +62,12 @@ def entry(
     )
 
 
-def judge_waiting_again() -> None:
-    """Rules or assets have changed, so the agents' word on what still waits may be outdated."""
+def judge_again(cases: QuerySet[Case]) -> None:
+    """Something has changed that the agents' word on `cases` rested on."""
     with changing_cases():
-        Case.objects.filter(state=State.OPEN, due_at=None).update(due_at=clock.now())
-    wake("agents.triage")
+        if cases.filter(due_at=None, source__isnull=False).update(due_at=clock.now()):
+            wake("agents.triage")
+
+
+def waiting() -> QuerySet[Case]:
+    return Case.objects.filter(closed_at=None)

@@ -4,16 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import lru_cache
 from typing import NamedTuple
 
 from django.db.models import Max
 
-from common.text import key_of
+from triage import signatures
 from triage.intake.retries import with_sender_ids
 from triage.models import Alert, Case, Source
-from triage.signatures import signature
-from triage.vocabulary import ENTITIES_PER_CASE, Entity
+from triage.vocabulary import ENTITIES_PER_CASE, Entity, ReasonCode
 
 # A case that never pauses for its queue's window still ends: each day gets its own judgement.
 LONGEST_CASE = timedelta(hours=24)
@@ -41,15 +39,13 @@ class Member:
     @property
     def keys(self) -> tuple[str, str]:
         """The `pattern` and `key` of the cases that this alert may join."""
-        return _keys(
+        return signatures.keys(
             self.source.queue_id, self.title, self.entities[0].key if self.entities else ""
         )
 
 
-@lru_cache(maxsize=10_000)
-def _keys(queue_id: int, title: str, entity: str) -> tuple[str, str]:
-    pattern = key_of(queue_id, signature(title))
-    return pattern, key_of(pattern, entity)
+def hour_of(moment: datetime) -> int:
+    return int(moment.timestamp()) // 3600
 
 
 class Said(NamedTuple):
@@ -140,6 +136,11 @@ def covers(resolved: Sequence[Entity], fired: Sequence[Entity]) -> bool:
 def _takes(case: Case, alert: Member) -> bool:
     # A verdict covers only what its author saw, so what comes later is judged afresh.
     if case.is_closed_by_person:
+        return False
+    # Nor does an automatic close cover more than its hour: the next is judged and drawn afresh.
+    if case.reason_code in (ReasonCode.RULE, ReasonCode.LEARNED) and not (
+        hour_of(case.first_seen) <= hour_of(alert.occurred_at) <= hour_of(case.last_seen)
+    ):
         return False
     gap, longest = alert.source.queue.window, LONGEST_CASE
     if case.resolved_at:

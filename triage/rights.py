@@ -1,13 +1,14 @@
 """Who may do what in which queue. Every door asks here."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 
 from django.contrib.auth.models import Group
+from guardian.models import GroupObjectPermission
 from guardian.shortcuts import assign_perm, get_groups_with_perms, get_objects_for_user, remove_perm
 
 from accounts.models import User
-from common.errors import Forbidden
+from common.errors import Forbidden, NotFound
 from triage.models import Queue
 
 
@@ -25,6 +26,13 @@ def supervised_by(user: User) -> list[Queue]:
     return _holding(user, Role.SUPERVISOR)
 
 
+def queue_named(user: User, name: str) -> Queue:
+    for queue in queues_of(user):
+        if queue.name == name:
+            return queue
+    raise NotFound(f"You have no queue named {name!r}.")
+
+
 def sees(user: User, queue_id: int) -> bool:
     return any(queue.pk == queue_id for queue in queues_of(user))
 
@@ -32,6 +40,19 @@ def sees(user: User, queue_id: int) -> bool:
 def require_supervisor(user: User, queue: Queue) -> None:
     if queue not in supervised_by(user):
         raise Forbidden(f"Only a supervisor of {queue.name} may do this.")
+
+
+def with_other_supervisors(user: User, queue_ids: Collection[int]) -> set[int]:
+    """Those of the queues that some other person supervises too."""
+    if not queue_ids:
+        return set()
+    others = User.objects.filter(is_active=True, is_service=False).exclude(pk=user.pk)
+    grants = GroupObjectPermission.objects.filter(
+        permission__codename=Role.SUPERVISOR,
+        object_pk__in=[str(pk) for pk in queue_ids],
+        group__user__in=others,
+    )
+    return set(map(int, grants.values_list("object_pk", flat=True)))
 
 
 def groups_in(queue: Queue, role: Role) -> list[str]:

@@ -1,15 +1,21 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.db.models import QuerySet
 
 from accounts.models import User
-from common.errors import NotFound
+from accounts.services import require_person
+from common.errors import Conflict, Invalid, NotFound
 from common.text import storable
-from triage import rights
+from triage import lifecycle, rights
 from triage.models import Case, DeadLetter
 
 SEARCH_WORDS = 20
 
 
 def visible_cases(user: User) -> QuerySet[Case]:
+    if user.is_superuser and user.is_active:
+        return Case.objects.all()
     return Case.objects.filter(queue__in=rights.queues_of(user))
 
 
@@ -19,6 +25,30 @@ def one(cases: QuerySet[Case], case_id: int) -> Case:
         return cases.get(pk=case_id)
     except Case.DoesNotExist:
         raise NotFound(f"There is no case {case_id} in your queues.") from None
+
+
+@contextmanager
+def changing(case_id: int, actor: User) -> Iterator[Case]:
+    """A case that this person is about to change, read afresh inside `changing_cases()`."""
+    require_person(actor)
+    visible = visible_cases(actor)
+    with lifecycle.changing_cases():
+        yield one(visible, case_id)
+
+
+def is_stale(case: Case, version: int | None) -> bool:
+    return version is not None and version < case.answered_version
+
+
+def require_current(case: Case, actor: User, version: int | None) -> None:
+    if version is not None and not 1 <= version <= case.version:
+        raise Invalid(f"version: this case has had versions 1 to {case.version}, not {version}.")
+    if is_stale(case, version):
+        now = f"It is now {'closed' if case.is_closed else 'open'}"
+        said = f"{case.verdict_by} called it {case.verdict}. " if case.verdict else ""
+        raise Conflict(f"Someone answered this case after you opened it. {said}{now}.")
+    if version and version < case.claimed_version and case.claimed_by_id not in (None, actor.pk):
+        raise Conflict(f"{case.claimed_by} claimed this case after you opened it. Open it again.")
 
 
 def search(cases: QuerySet[Case], query: str) -> QuerySet[Case]:

@@ -3,6 +3,12 @@
 import re
 from functools import lru_cache
 
+from common.text import key_of, shorten
+
+# Raise it with any change to what shares a signature. `triage.rekeying` then moves all that is
+# known about a title to its new signature.
+VERSION = 1
+
 VARIABLE = re.compile(
     r"""
       (?<![\w.+-]) [\w.+-]+ @ [\w-]+ (?:\.[\w-]+)+             # e-mail address
@@ -21,3 +27,16 @@ NAMES = re.compile(r"(\bcve-\d{4}-\d+)")
 def signature(title: str) -> str:
     parts = NAMES.split(title.casefold())
     return "".join(part if n % 2 else VARIABLE.sub("#", part) for n, part in enumerate(parts))
+
+
+@lru_cache(maxsize=10_000)
+def keys(queue_id: int, title: str, entity: str) -> tuple[str, str]:
+    """The `pattern` and the `key` of cases with this title and first entity."""
+    pattern = key_of(queue_id, signature(title))
+    return pattern, key_of(pattern, entity.casefold())
+
+
+def closer_name(title: str) -> str:
+    """What the learned pattern for this title is called."""
+    text = signature(title)
+    return f"pattern:{text if len(text) <= 120 else shorten(text, 120) + key_of(text)[:8]}"

@@ -37,6 +37,7 @@ class ReasonCode(models.TextChoices):
     """Why a case is closed, for a query to count."""
 
     RULE = "rule"
+    LEARNED = "learned"
     SOURCE_RESOLVED = "source_resolved"
     VERDICT = "verdict"
     PERSON_RESOLVED = "person_resolved"
@@ -53,6 +54,19 @@ class Guard(models.TextChoices):
     CRITICAL_ASSET = "critical_asset", "On a critical asset, only a rule that names it may close."
     FLAPPING = "flapping", "The alert keeps firing again after it resolves."
     RULE_OVERDUE = "rule_overdue", "The rule is past its review date."
+    WINDOW_ENDED = "window_ended", "The maintenance window has ended, and this still fires."
+    STOPPED = "stopped", "A supervisor has stopped all automatic closing in this queue."
+    SUSPENDED = "suspended", "What would close it is suspended after a miss."
+    # For learned closers only.
+    NEW_ENTITY = "new_entity", "Nobody has called this noise on this entity."
+    WORSE = "worse", "It is more severe than any that was called noise."
+    BURST = "burst", "It has far more alerts than those that were called noise."
+    SILENCE = "silence", "It breaks a silence, at an hour when it does not usually come."
+    LASTING = "lasting", "It has fired for longer than those that were called noise."
+    NEAR_REAL = "near_real", "Something real happened nearby."
+    UNPROVEN = "unproven", "There are too few verdicts for a case that matters this much."
+    AUDITS_UNANSWERED = "audits_unanswered", "Learned closing is paused until audits are answered."
+    ADVISING = "advising", "It would have closed, but learned closing is off in this queue."
 
 
 class Entity(NamedTuple):

@@ -17,11 +17,15 @@ from common import health
 from common.errors import Refusal
 from common.specs import explain
 from triage.api import router as triage
+from triage.closing_api import router as closing
+from triage.requests_api import router as requests
 
 logger = logging.getLogger(__name__)
 
 api = NinjaAPI(title="Watchdesk", version="1", auth=UserBearer())
 api.add_router("", triage)
+api.add_router("", requests)
+api.add_router("", closing)
 api.add_router("", approvals)
 
 

@@ -11,6 +11,7 @@ ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 DEMO = False
 PUBLIC_URL = ""
 REDIS_URL = ""
+SEMANTIC_MODEL = ""
 CELERY_APP = "watchdesk.celery.app"
 
 # No link that is sent anywhere is built from the Host header, and all data needs a credential.

@@ -22,6 +22,7 @@ SWEEPS = {
     "agents.release_late": Sweep(Lane.TRIAGE, 10),
     "approvals.enforce_deadlines": Sweep(Lane.TRIAGE, 1),
     "trail.seal": Sweep(Lane.TRIAGE, 2),
+    "agents.route": Sweep(Lane.OUTBOUND, 1),
     "approvals.execute": Sweep(Lane.OUTBOUND, 1),
 }
 

@@ -18,12 +18,14 @@ usage: watchdesk COMMAND [--help]
   invite    Print a one-time link with which a user sets a password
   token     Print a new API token for a user or a source
   ingest    Take in a file of alerts
+  replay    Show what it would have done with a labelled history
+  learn     Learn from a history of past verdicts or requests
   trail     Verify the trail
   web       Run only the web server
   worker    Run only one worker
 """
 # These run on a scratch desk, and must not be able to reach the real one.
-SCRATCH_SETTINGS = {"demo": "watchdesk.demo.settings"}
+SCRATCH_SETTINGS = {"demo": "watchdesk.demo.settings", "replay": "watchdesk.replay.settings"}
 
 
 def main() -> None:

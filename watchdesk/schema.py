@@ -5,6 +5,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from triage import rekeying
+
 
 def ensure() -> None:
     """Create or upgrade the schema. Processes that start together take turns."""
@@ -20,6 +22,7 @@ def ensure() -> None:
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, skip_checks=True)
+            rekeying.catch_up()
         finally:
             if connection.vendor == "postgresql":
                 cursor.execute("SELECT pg_advisory_unlock(hashtext('watchdesk schema'))")

@@ -16,7 +16,7 @@ from common.text import count
 from triage.gate import Closer
 from triage.models import Alert, Case
 from triage.placing import covers
-from triage.vocabulary import Entity, ReasonCode
+from triage.vocabulary import Entity, Guard, ReasonCode
 
 # One re-fire may be bad luck. At the second, closing again would only hide an unsteady system.
 FLAPPING_REFIRES = 2
@@ -73,7 +73,7 @@ def answer(signals: list[Signal]) -> Resolution:
         code=ReasonCode.SOURCE_RESOLVED,
         name=f"source:{last.source}",
         reason=reason,
-        flapping=refires >= FLAPPING_REFIRES,
+        objection=Guard.FLAPPING if refires >= FLAPPING_REFIRES else None,
     )
     return Resolution(
         status=Status.ANSWERED,

@@ -39,3 +39,11 @@ def exactly(moment: datetime) -> SafeString:
 def _time(moment: datetime, text: str) -> SafeString:
     exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
+
+
+@register.filter
+def percent(share: float) -> str:
+    """Never rounds a little down to nothing, or nearly all up to all."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"

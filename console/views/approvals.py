@@ -74,7 +74,7 @@ def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
         return {}
     user, policy = request.user, proposal.policy
     decided = list(proposal.decisions.select_related("user"))
-    spoken = [proposal.proposer_id, *(decision.user_id for decision in decided)]
+    spoken = [*policies.interested(proposal), *(decision.user_id for decision in decided)]
     could_sign = list(policies.signers(policy.groups(proposal.step)).exclude(pk__in=spoken))
     signed = sum(decision.choice == Choice.APPROVE for decision in decided)
     signed = decisions.approvals(proposal) if proposal.is_pending else signed

@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
-from common.errors import Forbidden, Invalid, NotFound
+from common.errors import Conflict, Forbidden, Invalid, NotFound
 from console.evidence import Evidence
 from console.pages import Request, number, signed_in
 from triage import audits as sample
@@ -21,9 +21,9 @@ ANSWERS_LISTED = 10
 @signed_in
 def audits(request: Request, id: int | None = None) -> HttpResponse:
     queues = _supervised(request)
-    waiting = list(sample.waiting(queues).select_related("case")[:LISTED])
+    waiting = list(sample.waiting_for(request.user).select_related("case")[:LISTED])
     audit = _audit(queues, id) if id else next(iter(waiting), None)
-    if audit and audit.answered_at:
+    if audit and not sample.waiting_for(request.user).filter(pk=audit.pk).exists():
         return redirect("case", audit.case_id)
     answered = Audit.objects.filter(queue__in=queues, answered_at__isnull=False)
     context = {
@@ -47,6 +47,11 @@ def answer(request: Request, id: int) -> HttpResponse:
     verdict = request.POST.get("do", "")
     if verdict not in Verdict.values:
         raise Invalid("Choose a verdict.")
+    if not sample.waiting_for(request.user).filter(pk=audit.pk).exists():
+        raise Conflict(
+            "This audit is not yours to answer: it has been answered, its case is open again, "
+            "or it checks a rule of your own."
+        )
     case = verdicts.give_verdict(
         audit.case_id,
         actor=request.user,
@@ -55,7 +60,10 @@ def answer(request: Request, id: int) -> HttpResponse:
         version=number(request.POST.get("version")),
     )
     if verdict == Verdict.REAL:
-        messages.warning(request, f"A miss. {case} is open again, and yours. {audit.reason}")
+        messages.warning(
+            request,
+            f"A miss. {case} is open again, and yours. It had closed because: {audit.reason}",
+        )
         return redirect("case", case.pk)
     link = reverse("case", args=[case.pk])
     messages.success(request, f"{case} marked {verdict}. {audit.reason}", extra_tags=link)

@@ -9,7 +9,7 @@ from common.errors import Invalid, NotFound
 from console.evidence import Evidence
 from console.listing import Listing
 from console.pages import Request, number, signed_in
-from triage import selectors, verdicts
+from triage import requests, rights, selectors, verdicts
 from triage.models import Case
 from triage.vocabulary import Verdict
 
@@ -53,11 +53,12 @@ def activity(request: Request, id: int) -> HttpResponse:
 @require_POST
 @signed_in
 def act(request: Request, id: int) -> HttpResponse:
-    case = _perform(request, _case(request, id).pk)
-    listing = Listing.asked_for(request, case.queue)
-    left = case.is_closed and listing.is_waiting
+    before = _case(request, id)
+    case = _perform(request, id)
+    listing, moved = Listing.asked_for(request, before.queue), case.queue_id != before.queue_id
+    left = moved or (case.is_closed and listing.is_waiting)
     shown = listing.next_to_work(number(request.POST.get("next"))) if left else case
-    path = reverse("case", args=[shown.pk]) if shown else reverse("queue", args=[case.queue.name])
+    path = reverse("case", args=[shown.pk]) if shown else reverse("queue", args=[before.queue.name])
     url = f"{path}?{listing.parameters}"
     if not request.htmx:
         return redirect(url)
@@ -90,9 +91,17 @@ def _perform(request: Request, id: int) -> Case:
         case, said = verdicts.claim(id, actor=actor, take_over=do == "take-over"), "claimed"
     elif do == "release":
         case, said = verdicts.release(id, actor=actor), "released"
+    elif queue := request.POST.get("send-to") or (do == "send" and request.POST.get("queue")):
+        case = requests.send_to(id, actor=actor, queue=queue, note=note, version=version)
+        said = f"sent to {case.queue}"
+    elif do in ("ask", "tell"):
+        text = request.POST.get("message", "")
+        case = requests.write_to_requester(id, actor=actor, text=text, is_question=do == "ask")
+        said = "has your message, for its requester"
     else:
-        raise Invalid("Choose what to do with the case.")
-    messages.success(request, f"{case} {said}.", extra_tags=reverse("case", args=[case.pk]))
+        raise Invalid("Choose a queue." if do == "send" else "Choose what to do with the case.")
+    link = reverse("case", args=[case.pk]) if rights.sees(actor, case.queue_id) else ""
+    messages.success(request, f"{case} {said}.", extra_tags=link)
     return case
 
 

@@ -1,16 +1,16 @@
 from datetime import UTC, datetime
 
+from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
 from approvals import selectors as proposals
-from common.errors import NotFound
 from console.evidence import Evidence
 from console.listing import Listing
 from console.navigation import capped
 from console.pages import Request, number, signed_in
-from triage import rights
+from triage import lifecycle, requests, rights
 from triage.models import Queue
 
 
@@ -21,7 +21,13 @@ def home(request: Request) -> HttpResponse:
     if proposals.waiting_for(request.user).exists():
         return redirect("approvals")
     if queues:
-        return redirect("queue", queues[0].name)
+        urgent = lifecycle.waiting().filter(queue=OuterRef("pk")).order_by("-priority")
+        first = Queue.objects.filter(pk__in=[queue.pk for queue in queues]).order_by(
+            Subquery(urgent.values("priority")[:1]).desc(nulls_last=True), "name"
+        )[0]
+        return redirect("queue", first.name)
+    if not request.user.is_superuser and requests.front_desk():
+        return redirect("requests")
     if not request.user.is_superuser and request.user.groups.exists():
         return redirect("approvals")
     return render(request, "console/welcome.html")
@@ -30,7 +36,7 @@ def home(request: Request) -> HttpResponse:
 @require_GET
 @signed_in
 def queue(request: Request, name: str) -> HttpResponse:
-    listing = Listing.asked_for(request, _queue(request, name))
+    listing = Listing.asked_for(request, rights.queue_named(request.user, name))
     if request.htmx and listing.after:
         return render(request, "console/queue/rows.html", {"listing": listing})
     if request.htmx.target == "list":
@@ -45,7 +51,7 @@ def queue(request: Request, name: str) -> HttpResponse:
 @signed_in
 def arrivals(request: Request, name: str) -> HttpResponse:
     """The "3 new" button. Rows never move by themselves."""
-    listing = Listing.asked_for(request, _queue(request, name))
+    listing = Listing.asked_for(request, rights.queue_named(request.user, name))
     microseconds = min(number(request.GET.get("since")) or 0, 10**17)
     arrived = capped(listing.arrived_since(datetime.fromtimestamp(microseconds / 1e6, UTC)))
     return render(request, "console/queue/arrivals.html", {"listing": listing, "arrived": arrived})
@@ -55,10 +61,3 @@ def arrivals(request: Request, name: str) -> HttpResponse:
 @signed_in
 def sidebar(request: Request) -> HttpResponse:
     return render(request, "console/sidebar_update.html")
-
-
-def _queue(request: Request, name: str) -> Queue:
-    for queue in rights.queues_of(request.user):
-        if queue.name == name:
-            return queue
-    raise NotFound(f"You have no queue named {name}.")

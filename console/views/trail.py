@@ -14,6 +14,8 @@ PAGE = 100
 KINDS = {
     "case": "Cases",
     "audit": "Audits",
+    "closing": "Automatic closing",
+    "request": "Requests",
     "proposal": "Approvals",
     "intake": "Intake",
     "config": "Configuration",

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from django.db import DatabaseError, transaction
 
-from agents import coordinator, pipeline
+from agents import asking, coordinator, pipeline
 from agents.enricher.agent import ENRICHER
 from agents.matcher.agent import MATCHER
 from agents.models import Finding
@@ -67,7 +67,7 @@ def test_one_case_that_breaks_an_agent_costs_the_others_nothing(desk, enricher_t
 
 
 def test_a_batch_that_cannot_be_judged_goes_to_people_and_holds_nothing_up(desk, monkeypatch):
-    monkeypatch.setattr(coordinator, "_keep", lambda _: 1 / 0)
+    monkeypatch.setattr(asking, "keep", lambda _: 1 / 0)
 
     case = desk.alert()
 

@@ -33,7 +33,12 @@ def test_an_audit_answered_real_reopens_the_case(desk, audit):
 
     (case,) = desk.cases()
     assert (case.state, case.verdict, case.reason) == ("open", "real", "")
-    assert desk.events(case_id=case.pk)[-3:] == ["case.verdict", "audit.answered", "case.reopened"]
+    assert desk.events(case_id=case.pk)[-4:] == [
+        "case.verdict",
+        "audit.answered",
+        "case.reopened",
+        "closing.suspended",
+    ]
     assert Audit.objects.get().closer == "rule:known"
 
 

@@ -6,7 +6,7 @@ from django.urls import reverse
 from approvals import deadlines
 from console.urls import urlpatterns
 from tests.helpers import rule
-from triage.models import DeadLetter
+from triage.models import DeadLetter, Rule
 
 pytestmark = pytest.mark.promise(8)
 SECRET = "hushhush"
@@ -15,7 +15,7 @@ SECRET = "hushhush"
 @pytest.fixture
 def secrets(desk):
     """One of everything in the security queue, each with the secret word in it."""
-    desk.change_queue(audit_rate=1)
+    desk.change_queue(audit_rate=1, front_desk=True)
     desk.apply(rules=[rule('title.endsWith("noise")', rationale=SECRET)])
     audit = desk.alert(f"{SECRET} noise").audits.get()
     case = desk.alert(SECRET)
@@ -25,6 +25,9 @@ def secrets(desk):
     return {
         "queue": "security",
         "arrivals": "security",
+        "closing": "security",
+        "rule": Rule.objects.get().pk,
+        "request": desk.call("ben", "/requests", {"text": SECRET}).json()["id"],
         "case": case.pk,
         "audit": audit.pk,
         "proposal": proposal["id"],
@@ -41,7 +44,8 @@ def every_page(secrets):
 def test_no_page_shows_or_changes_another_queue(desk, secrets):
     own = desk.alert("Same host, own queue", source="probes")
     browser, before = desk.browser("olga"), desk.events()
-    query = f"?case={secrets['case']}&after={secrets['case']}&action=wipe-laptop"
+    query = f"?case={secrets['case']}&after={secrets['case']}&like={secrets['case']}"
+    query += "&action=wipe-laptop&queue=security"
 
     for path, has_subject in [*every_page(secrets), (f"/cases/{own.pk}/", False)]:
         replies = [browser.get(path, follow=True), browser.get(path + query, follow=True)]

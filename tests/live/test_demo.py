@@ -24,6 +24,10 @@ def test_the_demo_is_lived_in_and_touches_no_real_desk(live):
     for path, words in {
         "/queues/security/": "<strong>Demo.</strong>",
         "/queues/uptime/?tab=auto": "Closed automatically",
+        "/queues/security/?tab=auto&q=firewall": ">learned</span>",
+        "/misses/security/": "which was real",
+        "/trail/?kind=request": "Sent the request to",
+        "/queues/front-desk/": "Send to finance",
         "/approvals/": "Approve and run",
         "/audits/": "Should a person have seen this?",
         "/static/watchdesk/console.js": "keydown",

@@ -34,7 +34,7 @@ def test_the_whole_job_from_webhook_to_trail(live, target, new_page):
         admin.get_by_role("row", name=re.compile(f"^{name} ")).get_by_role("button").click()
         return choose_password(new_page(admin.locator(".notice pre").inner_text()))
 
-    ana, sam, max_ = invited("ana"), invited("sam"), invited("max")
+    ana, sam, sue, max_ = map(invited, ["ana", "sam", "sue", "max"])
 
     # Webhook. New rows wait behind a button.
     live.send(
@@ -54,10 +54,10 @@ def test_the_whole_job_from_webhook_to_trail(live, target, new_page):
     )
 
     # Audit.
-    sam.get_by_role("link", name="Audits").click()
-    expect(sam.locator("#pane")).not_to_contain_text("It always retries.")
-    sam.get_by_role("button", name="Real").click()
-    expect(sam.locator(".notice")).to_contain_text("Open, and owned by sam")
+    sue.get_by_role("link", name="Audits").click()
+    expect(sue.locator("#pane")).not_to_contain_text("It always retries.")
+    sue.get_by_role("button", name="Real").click()
+    expect(sue.locator(".notice")).to_contain_text("Open, and owned by sue")
 
     # Verdicts, by keyboard. A draft survives a look elsewhere, and typing sets off no shortcut.
     ana.keyboard.press("u")
@@ -108,7 +108,7 @@ def test_the_whole_job_from_webhook_to_trail(live, target, new_page):
     sam.get_by_role("link", name="Trail", exact=True).click()
     for who, what in [
         ("Watchdesk", "Closed the case (rule:backups)"),
-        ("sam", "Answered the audit with “real”"),
+        ("sue", "Answered the audit with “real”"),
         ("ana", "Gave the verdict “noise” never real"),
         ("ana", "Proposed wipe-laptop"),
         ("Watchdesk", "Escalated wipe-laptop to managers"),

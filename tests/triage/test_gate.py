@@ -3,7 +3,7 @@ import pytest
 from agents import pipeline
 from tests.helpers import rule
 from trail.models import Entry
-from triage.models import Audit, Case
+from triage.models import Audit, Case, Queue, Standing
 
 
 @pytest.fixture
@@ -87,9 +87,11 @@ def test_a_new_rule_closes_what_waits_but_not_what_is_claimed_or_real(desk):
 
 
 def test_after_a_real_verdict_a_rule_stops_closing_the_same_thing_for_a_week(desk):
-    missed = desk.alert()
-    desk.verdict(missed, "real")
-    desk.call("ana", f"/cases/{missed.pk}/resolve", {})
+    desk.apply(rules=[rule("false")])
+    real = desk.alert()
+    desk.verdict(real, "real")
+    desk.call("ana", f"/cases/{real.pk}/resolve", {})
+    desk.apply(rules=[rule("true")])
 
     assert desk.alert().guard == "contradicted"
     assert desk.alert(host="elsewhere").state == "closed"
@@ -99,6 +101,10 @@ def test_after_a_real_verdict_a_rule_stops_closing_the_same_thing_for_a_week(des
 
 @pytest.mark.promise(3)
 def test_two_percent_of_closes_are_drawn_with_their_chance(desk):
+    Standing.objects.create(
+        queue=Queue.objects.get(name="security"), closer="rule:known", clean_audits=2
+    )
+
     desk.send([{"title": "Disk full", "host": f"h{n}"} for n in range(3000)])
 
     # 60 are expected; a fair draw falls outside these bounds less than once in 100,000.

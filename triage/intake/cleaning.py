@@ -3,7 +3,8 @@
 import json
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from common.text import key_of, shorten, storable
@@ -53,6 +54,8 @@ class Incoming:
     original: Record
     oddities: list[str]
     has_ambiguous_date: bool
+    # A history file's answers, taken out of the record before anything read it.
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 def clean(fields: Fields, record: Record, place: str, order: DateOrder | None) -> Incoming:

@@ -39,10 +39,8 @@ class AlertFile:
 
     def survey(self) -> Survey:
         """Read to the end, so that a file that must be refused is refused before any is stored."""
-        if self.path.is_fifo():
-            raise Unreadable(f"{self.path} is a pipe, and must be read twice. Save it as a file.")
         survey = Survey()
-        for item in self._items():
+        for item in self.rows():
             if isinstance(item, BadRecord):
                 survey.bad.append(item)
                 continue
@@ -59,8 +57,10 @@ class AlertFile:
         return survey
 
     def alerts(self) -> Iterator[Incoming]:
-        return (item for item in self._items() if isinstance(item, Incoming))
+        return (item for item in self.rows() if isinstance(item, Incoming))
 
-    def _items(self) -> Iterator[Incoming | BadRecord]:
+    def rows(self) -> Iterator[Incoming | BadRecord]:
+        if self.path.is_fifo():
+            raise Unreadable(f"{self.path} is a pipe, and must be read twice. Save it as a file.")
         with open_text(self.path, self.encoding) as text:
             yield from read_alerts(text, self.format, order=self.order, ignore=LABELS)

@@ -1,6 +1,7 @@
 import json
 from collections.abc import Collection, Iterable, Iterator
 
+from common.text import storable
 from triage.formats.base import Format, NotAnAlert
 from triage.intake.cleaning import Incoming, clean
 from triage.intake.records import BadRecord, Parsed, records
@@ -31,9 +32,13 @@ def _alert(
 ) -> Incoming:
     if not isinstance(record, dict):
         raise NotAnAlert("an alert must be a JSON object")
+    labels = {}
     if ignore:
-        record = {name: value for name, value in record.items() if name.lower() not in ignore}
+        record = dict(record)
+        for name in [name for name in record if name.lower() in ignore]:
+            labels[name.lower()] = storable(str(record.pop(name) or "")).strip()
     alert = clean(format.read(record), record, item.place, order)
+    alert.labels = labels
     if item.oddity:
         alert.oddities.append(item.oddity)
     return alert

@@ -35,6 +35,170 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Case",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("pattern", models.CharField(max_length=32)),
+                ("key", models.CharField(max_length=32)),
+                ("signature_version", models.PositiveSmallIntegerField(default=1)),
+                ("title", models.TextField()),
+                ("entities", models.JSONField(default=list)),
+                ("search_text", models.TextField()),
+                (
+                    "severity",
+                    models.SmallIntegerField(
+                        choices=[
+                            (0, "info"),
+                            (1, "low"),
+                            (2, "medium"),
+                            (3, "high"),
+                            (4, "critical"),
+                        ]
+                    ),
+                ),
+                (
+                    "criticality",
+                    models.SmallIntegerField(
+                        choices=[(1, "low"), (2, "medium"), (3, "high"), (4, "critical")], default=2
+                    ),
+                ),
+                ("priority", models.SmallIntegerField(default=0)),
+                ("alert_count", models.PositiveIntegerField(default=0)),
+                ("first_seen", models.DateTimeField()),
+                ("last_seen", models.DateTimeField()),
+                ("resolved_at", models.DateTimeField(null=True)),
+                ("has_state", models.BooleanField(default=False)),
+                ("silence", models.FloatField(null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[("new", "New"), ("open", "Open"), ("closed", "Closed")],
+                        default="new",
+                        max_length=10,
+                    ),
+                ),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("started_at", models.DateTimeField()),
+                ("queued_at", models.DateTimeField(null=True)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("judged_version", models.PositiveIntegerField(default=0)),
+                ("memo", models.JSONField(default=dict)),
+                ("rejudge_at_count", models.PositiveIntegerField(default=0)),
+                ("rejudge_at", models.DateTimeField(null=True)),
+                ("advised", models.BooleanField(default=False)),
+                (
+                    "guard",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("real", "A person called this case real."),
+                            ("claimed", "A person is working on this case."),
+                            ("incomplete", "An agent failed or gave a partial answer."),
+                            ("late", "The agents did not answer in time."),
+                            ("contradicted", "The last verdict on this alert here was real."),
+                            (
+                                "critical_asset",
+                                "On a critical asset, only a rule that names it may close.",
+                            ),
+                            ("flapping", "The alert keeps firing again after it resolves."),
+                            ("rule_overdue", "The rule is past its review date."),
+                            (
+                                "window_ended",
+                                "The maintenance window has ended, and this still fires.",
+                            ),
+                            (
+                                "stopped",
+                                "A supervisor has stopped all automatic closing in this queue.",
+                            ),
+                            ("suspended", "What would close it is suspended after a miss."),
+                            ("new_entity", "Nobody has called this noise on this entity."),
+                            ("worse", "It is more severe than any that was called noise."),
+                            ("burst", "It has far more alerts than those that were called noise."),
+                            (
+                                "silence",
+                                "It breaks a silence, at an hour when it does not usually come.",
+                            ),
+                            (
+                                "lasting",
+                                "It has fired for longer than those that were called noise.",
+                            ),
+                            ("near_real", "Something real happened nearby."),
+                            (
+                                "unproven",
+                                "There are too few verdicts for a case that matters this much.",
+                            ),
+                            (
+                                "audits_unanswered",
+                                "Learned closing is paused until audits are answered.",
+                            ),
+                            (
+                                "advising",
+                                "It would have closed, but learned closing is off in this queue.",
+                            ),
+                        ],
+                        max_length=30,
+                    ),
+                ),
+                ("claimed_version", models.PositiveIntegerField(default=0)),
+                (
+                    "verdict",
+                    models.CharField(
+                        blank=True,
+                        choices=[("noise", "Noise"), ("real", "Real"), ("expected", "Expected")],
+                        max_length=10,
+                    ),
+                ),
+                ("verdict_at", models.DateTimeField(null=True)),
+                ("answered_version", models.PositiveIntegerField(default=0)),
+                ("closed_at", models.DateTimeField(null=True)),
+                ("closer", models.CharField(blank=True, max_length=150)),
+                (
+                    "reason_code",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("rule", "Rule"),
+                            ("learned", "Learned"),
+                            ("source_resolved", "Source Resolved"),
+                            ("verdict", "Verdict"),
+                            ("person_resolved", "Person Resolved"),
+                        ],
+                        max_length=30,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("sampled_closer", models.CharField(blank=True, max_length=150)),
+                ("sampled_on", models.DateField(null=True)),
+                ("audit_chance", models.FloatField(default=0)),
+                ("closings", models.PositiveIntegerField(default=0)),
+                (
+                    "claimed_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "verdict_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Queue",
             fields=[
                 (
@@ -46,6 +210,10 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=100, unique=True)),
                 ("window", models.DurationField(default=datetime.timedelta(seconds=3600))),
                 ("audit_rate", models.FloatField(default=0.02)),
+                ("takes_requests", models.BooleanField(default=False)),
+                ("is_front_desk", models.BooleanField(default=False)),
+                ("learned_closing", models.BooleanField(default=False)),
+                ("closing_stopped", models.BooleanField(default=False)),
                 ("is_active", models.BooleanField(default=True)),
             ],
             options={
@@ -63,6 +231,9 @@ class Migration(migrations.Migration):
                 ("cases", models.BigIntegerField()),
                 ("alerts", models.BigIntegerField()),
                 ("since", models.DateTimeField()),
+                ("last", models.DateTimeField()),
+                ("entities", models.BigIntegerField()),
+                ("last_spread", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
@@ -80,6 +251,56 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Request",
+            fields=[
+                (
+                    "case",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="request",
+                        serialize=False,
+                        to="triage.case",
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("routed_at", models.DateTimeField(null=True)),
+                ("guesses", models.JSONField(default=list)),
+                ("confidence", models.FloatField(default=0)),
+                ("chance", models.FloatField(default=1)),
+                ("reason", models.TextField(blank=True)),
+                ("awaits_requester", models.BooleanField(default=False)),
+                (
+                    "requester",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="requests",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "sent_to",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="triage.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="case",
+            name="queue",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="cases",
+                to="triage.queue",
+            ),
+        ),
+        migrations.CreateModel(
             name="Rule",
             fields=[
                 (
@@ -88,18 +309,21 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=100, unique=True)),
                 ("condition", models.TextField()),
                 ("rationale", models.TextField()),
-                ("review_by", models.DateField()),
+                ("review_by", models.DateField(null=True)),
+                ("starts_at", models.DateTimeField(null=True)),
+                ("ends_at", models.DateTimeField(null=True)),
                 ("critical_assets", models.JSONField(default=list)),
-                ("version", models.PositiveIntegerField(default=1)),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("name", models.CharField(max_length=100, unique=True)),
+                ("from_config", models.BooleanField(default=False)),
                 ("is_active", models.BooleanField(default=True)),
                 (
                     "owner",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="rules",
+                        related_name="+",
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
@@ -112,6 +336,56 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="RuleVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("condition", models.TextField()),
+                ("rationale", models.TextField()),
+                ("review_by", models.DateField(null=True)),
+                ("starts_at", models.DateTimeField(null=True)),
+                ("ends_at", models.DateTimeField(null=True)),
+                ("critical_assets", models.JSONField(default=list)),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("saved_at", models.DateTimeField()),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "rule",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="versions",
+                        to="triage.rule",
+                    ),
+                ),
+                (
+                    "saved_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Source",
@@ -158,143 +432,16 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Case",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("pattern", models.CharField(max_length=32)),
-                ("key", models.CharField(max_length=32)),
-                ("title", models.TextField()),
-                ("entities", models.JSONField(default=list)),
-                ("search_text", models.TextField()),
-                (
-                    "severity",
-                    models.SmallIntegerField(
-                        choices=[
-                            (0, "info"),
-                            (1, "low"),
-                            (2, "medium"),
-                            (3, "high"),
-                            (4, "critical"),
-                        ]
-                    ),
-                ),
-                (
-                    "criticality",
-                    models.SmallIntegerField(
-                        choices=[(1, "low"), (2, "medium"), (3, "high"), (4, "critical")], default=2
-                    ),
-                ),
-                ("priority", models.SmallIntegerField(default=0)),
-                ("alert_count", models.PositiveIntegerField(default=0)),
-                ("first_seen", models.DateTimeField()),
-                ("last_seen", models.DateTimeField()),
-                ("resolved_at", models.DateTimeField(null=True)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[("new", "New"), ("open", "Open"), ("closed", "Closed")],
-                        default="new",
-                        max_length=10,
-                    ),
-                ),
-                ("version", models.PositiveIntegerField(default=0)),
-                ("started_at", models.DateTimeField()),
-                ("queued_at", models.DateTimeField(null=True)),
-                ("due_at", models.DateTimeField(null=True)),
-                ("judged_version", models.PositiveIntegerField(default=0)),
-                ("memo", models.JSONField(default=dict)),
-                (
-                    "guard",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("real", "A person called this case real."),
-                            ("claimed", "A person is working on this case."),
-                            ("incomplete", "An agent failed or gave a partial answer."),
-                            ("late", "The agents did not answer in time."),
-                            ("contradicted", "The last verdict on this alert here was real."),
-                            (
-                                "critical_asset",
-                                "On a critical asset, only a rule that names it may close.",
-                            ),
-                            ("flapping", "The alert keeps firing again after it resolves."),
-                            ("rule_overdue", "The rule is past its review date."),
-                        ],
-                        max_length=30,
-                    ),
-                ),
-                ("claimed_version", models.PositiveIntegerField(default=0)),
-                (
-                    "verdict",
-                    models.CharField(
-                        blank=True,
-                        choices=[("noise", "Noise"), ("real", "Real"), ("expected", "Expected")],
-                        max_length=10,
-                    ),
-                ),
-                ("verdict_at", models.DateTimeField(null=True)),
-                ("answered_version", models.PositiveIntegerField(default=0)),
-                ("closed_at", models.DateTimeField(null=True)),
-                ("closer", models.CharField(blank=True, max_length=150)),
-                (
-                    "reason_code",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("rule", "Rule"),
-                            ("source_resolved", "Source Resolved"),
-                            ("verdict", "Verdict"),
-                            ("person_resolved", "Person Resolved"),
-                        ],
-                        max_length=30,
-                    ),
-                ),
-                ("reason", models.TextField(blank=True)),
-                (
-                    "claimed_by",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "verdict_by",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "queue",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="cases",
-                        to="triage.queue",
-                    ),
-                ),
-                (
-                    "source",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="cases",
-                        to="triage.source",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="case",
+            name="source",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="cases",
+                to="triage.source",
+            ),
         ),
         migrations.CreateModel(
             name="Alert",
@@ -377,6 +524,195 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Standing",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("closer", models.CharField(max_length=150)),
+                ("clean_audits", models.PositiveIntegerField(default=0)),
+                ("suspended_at", models.DateTimeField(null=True)),
+                ("is_unnoted", models.BooleanField(default=False)),
+                (
+                    "missed",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="triage.case",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="standings",
+                        to="triage.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RoutingExample",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("imported_as", models.CharField(max_length=32, null=True, unique=True)),
+                ("text", models.TextField()),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="triage.queue",
+                    ),
+                ),
+                (
+                    "request",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="example",
+                        to="triage.request",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Message",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("at", models.DateTimeField()),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "request",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="messages",
+                        to="triage.request",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Lesson",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("imported_as", models.CharField(max_length=32, null=True, unique=True)),
+                ("title", models.TextField()),
+                ("entity", models.TextField()),
+                ("pattern", models.CharField(max_length=32)),
+                ("key", models.CharField(max_length=32)),
+                ("signature_version", models.PositiveSmallIntegerField(default=1)),
+                ("is_real", models.BooleanField()),
+                ("at", models.DateTimeField()),
+                ("began_at", models.DateTimeField()),
+                (
+                    "severity",
+                    models.SmallIntegerField(
+                        choices=[
+                            (0, "info"),
+                            (1, "low"),
+                            (2, "medium"),
+                            (3, "high"),
+                            (4, "critical"),
+                        ]
+                    ),
+                ),
+                ("alerts_an_hour", models.FloatField()),
+                ("seconds", models.FloatField()),
+                (
+                    "by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "case",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="lesson",
+                        to="triage.case",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="triage.queue",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["pattern", "at"], name="lesson_pattern")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Closings",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("day", models.DateField()),
+                ("closer", models.CharField(max_length=150)),
+                ("chance", models.FloatField()),
+                ("cases", models.BigIntegerField()),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="triage.queue",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("queue", "day", "closer", "chance"), name="one_count"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Audit",
             fields=[
                 (
@@ -389,6 +725,7 @@ class Migration(migrations.Migration):
                 ("reason", models.TextField()),
                 ("chance", models.FloatField()),
                 ("drawn_at", models.DateTimeField()),
+                ("ready_at", models.DateTimeField()),
                 (
                     "verdict",
                     models.CharField(
@@ -418,6 +755,7 @@ class Migration(migrations.Migration):
                 (
                     "queue",
                     models.ForeignKey(
+                        db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="audits",
                         to="triage.queue",
@@ -425,7 +763,14 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "indexes": [models.Index(fields=["queue", "answered_at"], name="audit_answered")],
+                "indexes": [
+                    models.Index(fields=["queue", "drawn_at"], name="audit_drawn"),
+                    models.Index(
+                        condition=models.Q(("answered_at__isnull", True)),
+                        fields=["queue", "ready_at"],
+                        name="audit_waiting",
+                    ),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -463,6 +808,44 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("entity", "hour", "case"), name="sighting_once")
                 ],
             },
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("rejudge_at__isnull", False)),
+                fields=["rejudge_at"],
+                name="case_rejudge",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", True)),
+                fields=["pattern"],
+                name="case_waiting_like",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("guard", "audits_unanswered")),
+                fields=["queue"],
+                name="case_paused",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("verdict", "real")),
+                fields=["queue", "last_seen"],
+                name="case_real",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("advised", True)), fields=["queue", "id"], name="case_advised"
+            ),
         ),
         migrations.AddIndex(
             model_name="case",
@@ -564,6 +947,16 @@ class Migration(migrations.Migration):
                 condition=models.Q(("identity__gt", "")),
                 fields=("identity",),
                 name="alert_identity",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="standing",
+            constraint=models.UniqueConstraint(fields=("queue", "closer"), name="one_standing"),
+        ),
+        migrations.AddIndex(
+            model_name="request",
+            index=models.Index(
+                condition=models.Q(("routed_at__isnull", True)), fields=["case"], name="request_new"
             ),
         ),
     ]

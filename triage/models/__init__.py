@@ -1,5 +1,7 @@
-from triage.models.cases import Alert, Audit, Case, DeadLetter, Sighting, Tally
-from triage.models.desk import Asset, AssetName, Queue, Rule, Source, SourceToken
+from triage.models.cases import Alert, Case, DeadLetter, Sighting, Tally
+from triage.models.closing import Audit, Closings, Lesson, Standing
+from triage.models.desk import Asset, AssetName, Queue, Rule, RuleVersion, Source, SourceToken
+from triage.models.requests import Message, Request, RoutingExample
 
 __all__ = [
     "Alert",
@@ -7,11 +9,18 @@ __all__ = [
     "AssetName",
     "Audit",
     "Case",
+    "Closings",
     "DeadLetter",
+    "Lesson",
+    "Message",
     "Queue",
+    "Request",
+    "RoutingExample",
     "Rule",
+    "RuleVersion",
     "Sighting",
     "Source",
     "SourceToken",
+    "Standing",
     "Tally",
 ]

@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from accounts.models import User
 from common.text import shorten
+from triage import signatures
 from triage.models.desk import Queue, Source
 from triage.vocabulary import Criticality, Entity, Guard, ReasonCode, Severity, State, Verdict
 
@@ -17,10 +18,14 @@ class Case(models.Model):
     """Change a case only while holding `triage.lifecycle.changing_cases()`."""
 
     queue = models.ForeignKey(Queue, models.PROTECT, db_index=False, related_name="cases")
-    source = models.ForeignKey(Source, models.PROTECT, db_index=False, related_name="cases")
+    # A request has no source, and no alerts.
+    source = models.ForeignKey(
+        Source, models.PROTECT, null=True, db_index=False, related_name="cases"
+    )
     # Hashes of (queue, signature) and of (queue, signature, first entity).
     pattern = models.CharField(max_length=32)
     key = models.CharField(max_length=32)
+    signature_version = models.PositiveSmallIntegerField(default=signatures.VERSION)
     title = models.TextField()
     entities = models.JSONField(default=list)
     search_text = models.TextField()
@@ -33,6 +38,10 @@ class Case(models.Model):
     first_seen = models.DateTimeField()
     last_seen = models.DateTimeField()
     resolved_at = models.DateTimeField(null=True)
+    # Its source says "firing" and "resolved", so it fires until the source says otherwise.
+    has_state = models.BooleanField(default=False)
+    # Seconds since its signature was last seen; on a new entity, since it last reached one.
+    silence = models.FloatField(null=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.NEW)
     # Rises with every change, so that a page can say what its reader saw.
@@ -45,6 +54,11 @@ class Case(models.Model):
     due_at = models.DateTimeField(null=True)
     judged_version = models.PositiveIntegerField(default=0)
     memo = models.JSONField(default=dict)
+    # The last judgement holds until this many alerts, or this time, unless the case worsens.
+    rejudge_at_count = models.PositiveIntegerField(default=0)
+    rejudge_at = models.DateTimeField(null=True)
+    # A learned closer would have closed it, had learned closing been on.
+    advised = models.BooleanField(default=False)
     guard = models.CharField(max_length=30, choices=Guard, blank=True)
 
     claimed_by = models.ForeignKey(
@@ -60,13 +74,32 @@ class Case(models.Model):
     answered_version = models.PositiveIntegerField(default=0)
 
     closed_at = models.DateTimeField(null=True)
-    # Who closed it with no person, as "rule:NAME" or "source:NAME".
+    # Who closed it with no person, as "rule:NAME", "pattern:SIGNATURE" or "source:NAME".
     closer = models.CharField(max_length=150, blank=True)
     reason_code = models.CharField(max_length=30, choices=ReasonCode, blank=True)
     reason = models.TextField(blank=True)
 
+    # Its place among the automatic closes that audits sample. A person's answer leaves it there.
+    sampled_closer = models.CharField(max_length=150, blank=True)
+    sampled_on = models.DateField(null=True)
+    audit_chance = models.FloatField(default=0)
+    closings = models.PositiveIntegerField(default=0)
+
     class Meta:
         indexes = [
+            models.Index(
+                fields=["rejudge_at"], condition=Q(rejudge_at__isnull=False), name="case_rejudge"
+            ),
+            models.Index(
+                fields=["pattern"], condition=Q(closed_at__isnull=True), name="case_waiting_like"
+            ),
+            models.Index(
+                fields=["queue"], condition=Q(guard="audits_unanswered"), name="case_paused"
+            ),
+            models.Index(
+                fields=["queue", "last_seen"], condition=Q(verdict="real"), name="case_real"
+            ),
+            models.Index(fields=["queue", "id"], condition=Q(advised=True), name="case_advised"),
             models.Index(fields=["key", "last_seen"], name="case_key"),
             models.Index(fields=["state", "id"], name="case_state"),
             models.Index(fields=["queue", "id"], name="case_queue"),
@@ -115,6 +148,10 @@ class Case(models.Model):
     @property
     def entity(self) -> str:
         return self.entities[0][1] if self.entities else ""
+
+    @property
+    def is_request(self) -> bool:
+        return self.source_id is None
 
     @property
     def is_closed(self) -> bool:
@@ -213,23 +250,10 @@ class Tally(models.Model):
     cases = models.BigIntegerField()
     alerts = models.BigIntegerField()
     since = models.DateTimeField()
-
-
-class Audit(models.Model):
-    """It keeps the closer and the reason as drawn, since the case's own may change."""
-
-    case = models.ForeignKey(Case, models.PROTECT, related_name="audits")
-    queue = models.ForeignKey(Queue, models.PROTECT, related_name="audits")
-    closer = models.CharField(max_length=150)
-    reason = models.TextField()
-    chance = models.FloatField()
-    drawn_at = models.DateTimeField()
-    verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
-    answered_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    answered_at = models.DateTimeField(null=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["queue", "answered_at"], name="audit_answered")]
+    last = models.DateTimeField()
+    # For a pattern: on how many entities, and when it last reached a new one.
+    entities = models.BigIntegerField()
+    last_spread = models.DateTimeField()
 
 
 class DeadLetter(models.Model):

@@ -15,6 +15,12 @@ class Queue(models.Model):
     name = models.CharField(max_length=100, unique=True)
     window = models.DurationField(default=DEFAULT_WINDOW)
     audit_rate = models.FloatField(default=DEFAULT_AUDIT_RATE)
+    takes_requests = models.BooleanField(default=False)
+    # Where a request waits when the router is unsure.
+    is_front_desk = models.BooleanField(default=False)
+    # Supervisors' switches. The config file leaves them alone.
+    learned_closing = models.BooleanField(default=False)
+    closing_stopped = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
 
     class Meta:
@@ -58,16 +64,38 @@ class AssetName(models.Model):
     asset = models.ForeignKey(Asset, models.CASCADE, related_name="names")
 
 
-class Rule(models.Model):
+class RuleTerms(models.Model):
+    """What a rule says. With `ends_at` it is a maintenance window, and needs no review."""
+
+    condition = models.TextField()
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    rationale = models.TextField()
+    review_by = models.DateField(null=True)
+    starts_at = models.DateTimeField(null=True)
+    ends_at = models.DateTimeField(null=True)
+    critical_assets = models.JSONField(default=list)
+    version = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        abstract = True
+
+
+class Rule(RuleTerms):
     name = models.CharField(max_length=100, unique=True)
     queue = models.ForeignKey(Queue, models.PROTECT, related_name="rules")
-    condition = models.TextField()
-    owner = models.ForeignKey(User, models.PROTECT, related_name="rules")
-    rationale = models.TextField()
-    review_by = models.DateField()
-    critical_assets = models.JSONField(default=list)
-    version = models.PositiveIntegerField(default=1)
+    # `apply --prune` leaves alone what was made in the browser, and the browser what was applied.
+    from_config = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def closer(self) -> str:
+        return f"rule:{self.name}"
+
+
+class RuleVersion(RuleTerms):
+    rule = models.ForeignKey(Rule, models.PROTECT, related_name="versions")
+    saved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    saved_at = models.DateTimeField()

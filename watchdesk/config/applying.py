@@ -15,7 +15,7 @@ from common.text import count
 from trail import services as trail
 from trail.events import Event
 from triage import lifecycle
-from triage.models import Asset, Rule, Source
+from triage.models import Asset, Queue, Rule, Source
 from watchdesk.config import sections
 from watchdesk.config.schema import AssetSpec, Config
 
@@ -73,7 +73,7 @@ def _applying(dry_run: bool) -> Iterator[list[Change]]:
             )
         )
         if any(change.kind in ("rule", "asset") for change in changes):
-            lifecycle.judge_waiting_again()
+            lifecycle.judge_again(lifecycle.waiting())
         transaction.set_rollback(dry_run)
 
 
@@ -106,7 +106,9 @@ def _check_the_whole() -> None:
         if stray := model.objects.filter(is_active=True, queue__is_active=False).first():
             kind = model._meta.verbose_name
             raise Invalid(f"The {kind} {stray} needs the queue {stray.queue}, which is removed.")
-    for rule in Rule.objects.filter(is_active=True).select_related("owner"):
+    if len(desks := Queue.objects.filter(is_front_desk=True, is_active=True)) > 1:
+        raise Invalid(f"Only one queue can be the front desk, not {' and '.join(map(str, desks))}.")
+    for rule in Rule.objects.filter(is_active=True, from_config=True).select_related("owner"):
         if rule.owner.is_service or not rule.owner.is_active:
             raise Invalid(f"rules.{rule}.owner: a rule needs a person to own it, not {rule.owner}.")
     for action in Action.objects.filter(is_active=True):

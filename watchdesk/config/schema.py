@@ -1,5 +1,5 @@
 from collections import Counter
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -21,6 +21,11 @@ def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def _utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Moment = Annotated[datetime, AfterValidator(_utc)]
 Groups = Annotated[list[GroupName], AfterValidator(_sorted_set)]
 AssetName = Annotated[Text, Field(max_length=255)]
 AssetNames = Annotated[list[AssetName], AfterValidator(_sorted_set)]
@@ -43,6 +48,8 @@ class QueueSpec(Item):
     window: Annotated[Duration, Field(le=LONGEST_CASE)] = DEFAULT_WINDOW
     # Never zero: any automatic close must be one that could be drawn.
     audit_rate: float = Field(default=DEFAULT_AUDIT_RATE, ge=0.001, le=1)
+    takes_requests: bool = False
+    front_desk: bool = False
 
 
 class SourceSpec(Item):
@@ -71,7 +78,9 @@ class RuleSpec(Item):
     when: Text
     owner: Name
     rationale: Text
-    review_by: date
+    review_by: date | None = None
+    starts_at: Moment | None = None
+    ends_at: Moment | None = None
     critical_assets: AssetNames = []
 
     @field_validator("when")
@@ -82,6 +91,14 @@ class RuleSpec(Item):
         except Invalid as refusal:
             raise ValueError(str(refusal)) from refusal
         return text
+
+    @model_validator(mode="after")
+    def it_stops_some_day(self) -> Self:
+        if not (self.review_by or self.ends_at):
+            raise ValueError("give review_by, or ends_at for a maintenance window")
+        if self.starts_at and self.ends_at and self.ends_at <= self.starts_at:
+            raise ValueError("ends_at must come after starts_at")
+        return self
 
 
 class ActionSpec(Definition, Item):

@@ -12,7 +12,7 @@ from approvals import proposals
 from approvals.definitions import Definition
 from approvals.models import Action
 from common.errors import Invalid
-from triage import assets, rights
+from triage import assets, rights, rules
 from triage.models import Asset, Queue, Rule, Source
 from triage.vocabulary import Criticality
 from watchdesk.config import schema
@@ -87,13 +87,16 @@ class Queues(Section[schema.QueueSpec]):
                 supervisors=rights.groups_in(queue, rights.Role.SUPERVISOR),
                 window=queue.window,
                 audit_rate=queue.audit_rate,
+                takes_requests=queue.takes_requests,
+                front_desk=queue.is_front_desk,
             )
             for queue in Queue.objects.filter(is_active=True)
         ]
 
     def write(self, specs: Sequence[schema.QueueSpec]) -> None:
         for spec in specs:
-            values = {"window": spec.window, "audit_rate": spec.audit_rate, "is_active": True}
+            values = spec.model_dump(include={"audit_rate", "takes_requests"})
+            values |= {"window": spec.window, "is_front_desk": spec.front_desk, "is_active": True}
             queue, _ = Queue.objects.update_or_create(values, name=spec.name)
             rights.set_groups(queue, rights.Role.ANALYST, groups(spec.analysts))
             rights.set_groups(queue, rights.Role.SUPERVISOR, groups(spec.supervisors))
@@ -179,9 +182,13 @@ class Rules(Section[schema.RuleSpec]):
                 owner=rule.owner.username,
                 rationale=rule.rationale,
                 review_by=rule.review_by,
+                starts_at=rule.starts_at,
+                ends_at=rule.ends_at,
                 critical_assets=rule.critical_assets,
             )
-            for rule in Rule.objects.filter(is_active=True).select_related("queue", "owner")
+            for rule in Rule.objects.filter(is_active=True, from_config=True).select_related(
+                "queue", "owner"
+            )
         ]
 
     def write(self, specs: Sequence[schema.RuleSpec]) -> None:
@@ -189,12 +196,12 @@ class Rules(Section[schema.RuleSpec]):
             owner = User.objects.filter(username=spec.owner, is_active=True).first()
             if owner is None:
                 raise Invalid(f"rules.{spec.name}.owner: there is no user {spec.owner!r}.")
-            rule = Rule.objects.filter(name=spec.name).first() or Rule(name=spec.name, version=0)
+            rule = Rule.objects.filter(name=spec.name).first() or Rule(name=spec.name)
             rule.queue, rule.owner = queue_named(spec.queue, f"rules.{spec.name}"), owner
             rule.condition, rule.rationale = spec.when, spec.rationale
             rule.review_by, rule.critical_assets = spec.review_by, spec.critical_assets
-            rule.version, rule.is_active = rule.version + 1, True
-            rule.save()
+            rule.starts_at, rule.ends_at, rule.from_config = spec.starts_at, spec.ends_at, True
+            rules.store(rule, actor=None)
 
     def remove(self, names: Sequence[str]) -> None:
         Rule.objects.filter(name__in=names).update(is_active=False)

@@ -5,12 +5,18 @@ users:
   - {name: sam, full_name: Sam, groups: [supervisors]}
   - {name: sue, full_name: Sue, groups: [supervisors]}
   - {name: max, full_name: Max, groups: [managers]}
+  - {name: riley, full_name: Riley}
+  - {name: intranet, service: true}
   - {name: deploy-bot, groups: [bots], service: true}
 
 # Audited at more than the usual 2%, so that a week of a small desk has several to try.
 queues:
   - {name: security, analysts: [analysts], supervisors: [supervisors], audit_rate: 0.06}
   - {name: uptime, analysts: [analysts], supervisors: [supervisors], audit_rate: 0.06}
+  - {name: front-desk, analysts: [analysts], supervisors: [supervisors], front_desk: true}
+  - {name: access, analysts: [analysts], supervisors: [supervisors], takes_requests: true}
+  - {name: finance, analysts: [analysts], supervisors: [supervisors], takes_requests: true}
+  - {name: it-help, analysts: [analysts], supervisors: [supervisors], takes_requests: true}
 
 sources:
   - {name: siem, format: generic, queue: security}

@@ -1,6 +1,6 @@
 """Invented alerts, worded as their senders would word them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from random import Random
@@ -8,6 +8,9 @@ from typing import Any
 
 SERVERS = ("shop-1", "shop-2", "wiki", "files", "build-1", "build-2", "vpn-gateway")
 STAFF = ("j.ortega", "m.keller", "p.nair", "t.okafor", "l.moreau")
+
+# Something that a generated person or sender does, and when.
+Deed = tuple[datetime, Callable[[], object]]
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ ROLES = {
     "ana": ("an analyst", "Work the queues, and propose an action."),
     "sam": ("a supervisor", "Approve an action, and audit what closed by itself."),
     "sue": ("a second supervisor", "Give the second signature that some actions need."),
+    "riley": ("a requester", "Ask for something, and see only how it stands."),
 }
 
 

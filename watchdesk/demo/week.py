@@ -1,7 +1,7 @@
 """Lives through a week on a simulated clock. All of it goes through the production code."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -15,22 +15,22 @@ from agents import pipeline
 from approvals import deadlines, decisions, execution, proposals
 from approvals.models import Channel, Choice, Proposal
 from common import clock
-from triage import verdicts
+from triage import audits, autonomy, verdicts
 from triage.intake import bodies
-from triage.models import Audit, Case, Source
+from triage.models import Case, Source, Standing
 from triage.vocabulary import Verdict
 from watchdesk.config.applying import apply
 from watchdesk.config.schema import Config
-from watchdesk.demo import traffic
-from watchdesk.demo.traffic import Sent, prometheus, siem
+from watchdesk.demo import staff, traffic
+from watchdesk.demo.traffic import Deed, Sent, prometheus, siem
 
 WEEK = timedelta(days=7)
 STEP = timedelta(minutes=30)
 # The generated people leave the last stretch to the visitor.
 ANALYSTS_LEAVE = timedelta(hours=9)
-AUDITORS_LEAVE = timedelta(days=2)
-
-Deed = tuple[datetime, Callable[[], object]]
+AUDITORS_LEAVE = timedelta(hours=36)
+# It wears a title that the desk has learned to close.
+DISGUISED = "240 wrong passwords for 31 accounts from one address abroad, and then a right one."
 
 
 def live(sandbox_url: str) -> None:
@@ -45,7 +45,13 @@ def live(sandbox_url: str) -> None:
             (at, partial(_work_a_shift, random, audit=at < end - AUDITORS_LEAVE))
             for at in (end - WEEK + STEP * n for n in range((WEEK - ANALYSTS_LEAVE) // STEP))
         ]
-        deeds: list[Deed] = [*_deliveries(sent, sources), *shifts, *_responses(end)]
+        deeds: list[Deed] = [
+            *_deliveries(sent, sources),
+            *shifts,
+            *_responses(end),
+            *_learning(end, sources["siem"]),
+            *staff.deeds(random, end - WEEK, end),
+        ]
         for at, deed in sorted(deeds, key=lambda each: each[0]):
             simulation.now = at
             deed()
@@ -69,17 +75,42 @@ def _deliver(source: Source, body: bytes) -> None:
 def _work_a_shift(random: Random, *, audit: bool) -> None:
     deadlines.sweep()
     waiting = Case.objects.filter(
-        closed_at=None, claimed_by=None, started_at__lt=clock.now() - STEP
+        closed_at=None, claimed_by=None, source__isnull=False, started_at__lt=clock.now() - STEP
     )
-    drawn = [each.case for each in Audit.objects.filter(answered_at=None)] if audit else []
-    for names, cases in (("ana", "ben"), waiting), (("sam", "sue"), drawn):
-        for case in cases:
-            if kind := traffic.kind_of(case.title):
-                note = kind.note if random.random() < 0.5 else ""
-                actor = _user(random.choice(names))
-                verdicts.give_verdict(
-                    case.pk, actor=actor, verdict=Verdict(kind.verdict), note=note
-                )
+    for case in list(waiting):
+        _answer(random, case, _user(random.choice(["ana", "ben"])))
+    for auditor in map(_user, ["sam", "sue"] if audit else []):
+        for case in [each.case for each in audits.waiting_for(auditor)]:
+            if case.alerts.filter(description=DISGUISED).exists():
+                note = "This is password spraying, not a typing slip."
+                verdicts.give_verdict(case.pk, actor=auditor, verdict=Verdict.REAL, note=note)
+                verdicts.resolve(case.pk, actor=auditor, note="Address blocked; password changed.")
+            else:
+                _answer(random, case, auditor)
+    pipeline.judge_expired()
+    pipeline.drain()
+
+
+def _answer(random: Random, case: Case, actor: User) -> None:
+    if kind := traffic.kind_of(case.title):
+        note = kind.note if random.random() < 0.5 else ""
+        verdicts.give_verdict(case.pk, actor=actor, verdict=Verdict(kind.verdict), note=note)
+
+
+def _learning(end: datetime, source: Source) -> Iterator[Deed]:
+    """Learned closing is switched on, and an attack hides behind it until an audit draws it."""
+
+    def switch_on() -> None:
+        autonomy.switch(source.queue, autonomy.Switch.LEARNED_CLOSING, True, actor=_user("sam"))
+
+    def attack() -> None:
+        if not Standing.objects.filter(missed__isnull=False).exists():
+            words = ("Repeated failed sign-ins", "medium", "vpn-gateway", DISGUISED)
+            _deliver(source, json.dumps(siem(clock.now(), *words, user="l.moreau").body).encode())
+
+    yield end - timedelta(days=5), switch_on
+    for hours_ago in range(96, 56, -1):
+        yield end - timedelta(hours=hours_ago), attack
 
 
 def _incidents(end: datetime) -> Iterator[Sent]:

@@ -1,3 +1,7 @@
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from django.core.management import BaseCommand, CommandParser
@@ -5,10 +9,11 @@ from django.core.management import BaseCommand, CommandParser
 from accounts.models import User
 from common.errors import NotFound
 from trail import chain
-from triage.models import Source
+from triage.intake.times import DateOrder
+from triage.models import Queue, Source
 from watchdesk import schema
 
-Named = TypeVar("Named", User, Source)
+Named = TypeVar("Named", User, Source, Queue)
 
 
 class DeskCommand(BaseCommand):
@@ -43,6 +48,24 @@ def add_address(parser: CommandParser) -> None:
 
 def add_encoding(parser: CommandParser) -> None:
     parser.add_argument("--encoding", type=encoding, help="of the file, if not UTF-8")
+
+
+def add_file(parser: CommandParser) -> None:
+    """A file of alerts, and the options that settle what is ambiguous in one."""
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--dates", choices=list(DateOrder), help="how to read 03/04/2026")
+    add_encoding(parser)
+
+
+@contextmanager
+def progress_bar(doing: str, total: int) -> Iterator[Callable[[int], None]]:
+    """On standard error. It yields the function that advances it."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress:
+        yield partial(progress.advance, progress.add_task(doing, total=total))
 
 
 def encoding(name: str) -> str:

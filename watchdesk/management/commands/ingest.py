@@ -1,12 +1,9 @@
 import json
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
 from django.db import transaction
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from agents import pipeline
 from common import bulk
@@ -18,9 +15,8 @@ from triage.formats import FORMATS, format_named
 from triage.intake import bodies
 from triage.intake.files import AlertFile, Survey
 from triage.intake.storing import store
-from triage.intake.times import DateOrder
 from triage.models import Source
-from watchdesk.management.base import DeskCommand, add_encoding, named
+from watchdesk.management.base import DeskCommand, add_file, named, progress_bar
 
 BATCH = 2_000
 LARGE_LOAD = 10_000
@@ -30,12 +26,10 @@ class Command(DeskCommand):
     help = "Take in a file of alerts (CSV, JSON or JSON Lines; gzipped if it ends in .gz)."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", type=Path)
+        add_file(parser)
         parser.add_argument("--source", metavar="NAME", help="the source that they are from")
         parser.add_argument("--format", help=f"{' or '.join(FORMATS)}; default: the source's")
         parser.add_argument("--dry-run", action="store_true", help="print them; store nothing")
-        parser.add_argument("--dates", choices=list(DateOrder), help="how to read 03/04/2026")
-        add_encoding(parser)
 
     def handle(self, *args: Any, dry_run: bool, **options: Any) -> None:
         source = named(Source, options["source"]) if options["source"] else None
@@ -77,13 +71,11 @@ class Command(DeskCommand):
                 )
             )
         alerts, new = file.alerts(), 0
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as progress:
-            bar = progress.add_task("Taking in", total=survey.alerts)
+        with progress_bar("Taking in", survey.alerts) as advance:
             while batch := list(islice(alerts, BATCH)):
                 new += store(source, batch)
                 pipeline.drain()
-                progress.advance(bar, len(batch))
+                advance(len(batch))
         if new >= LARGE_LOAD:
             bulk.refresh_statistics()
         parts = [f"Took in {count(new, 'alert')}."]

@@ -1,0 +1,68 @@
+"""All that the learner may see of a case."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from common import clock
+from triage import neighbours
+from triage.models import Case, Lesson, Tally
+
+# By then a verdict has faded to a sixty-fourth.
+FORGOTTEN_AFTER = timedelta(days=180)
+
+
+class Taught(NamedTuple):
+    at: datetime
+    id: int
+    pattern: str
+    key: str
+    is_real: bool
+    by: int | None
+    by__username: str | None
+    by__full_name: str | None
+    case: int | None
+    began_at: datetime
+    severity: int
+    alerts_an_hour: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Facts:
+    case: Case
+    now: datetime
+    # On its signature, oldest first. The cases of one signature share one list.
+    lessons: Sequence[Taught]
+    anywhere: Tally
+    here: Tally
+    reals: Sequence[neighbours.Real]
+
+
+def gather(cases: Sequence[Case]) -> dict[int, Facts]:
+    """A case whose signature nobody has judged is none of the learner's business."""
+    now = clock.now()
+    lessons = defaultdict(list)
+    rows = Lesson.objects.filter(
+        pattern__in={case.pattern for case in cases}, at__gte=now - FORGOTTEN_AFTER
+    )
+    for lesson in sorted(map(Taught._make, rows.values_list(*Taught._fields))):
+        lessons[lesson.pattern].append(lesson)
+    cases = [case for case in cases if case.pattern in lessons and not case.verdict]
+    if not cases:
+        return {}
+    tallies = Tally.objects.in_bulk({key for case in cases for key in (case.pattern, case.key)})
+    reals = neighbours.reals_near(cases)
+    return {
+        case.pk: Facts(
+            case,
+            now,
+            lessons[case.pattern],
+            tallies[case.pattern],
+            tallies[case.key],
+            reals[case.queue_id],
+        )
+        for case in cases
+    }

@@ -1,0 +1,132 @@
+"""How closers earn and lose the right to close, and the supervisors' switches."""
+
+from datetime import timedelta
+from enum import StrEnum
+
+from django.db.models import F, Q
+
+from accounts.models import User
+from accounts.services import require_person
+from common import clock
+from common.errors import Conflict
+from trail import services as trail
+from trail.events import Event
+from triage import lessons, lifecycle, neighbours, rights, signatures
+from triage.models import Case, Lesson, Queue, Standing
+from triage.standing import paused_queues
+from triage.vocabulary import Guard, Verdict
+
+# What a closer closed within this time of its miss, on any entity, is reopened.
+NEAR_A_MISS = timedelta(hours=1)
+# Noise verdicts, given since its miss, with which a pattern earns its way back.
+EARNS_BACK_AFTER = 5
+
+
+class Switch(StrEnum):
+    LEARNED_CLOSING = "learned_closing"
+    CLOSING_STOPPED = "closing_stopped"
+
+
+WORDS = {Switch.LEARNED_CLOSING: "learned closing", Switch.CLOSING_STOPPED: "the stop switch"}
+
+
+def switch(queue: Queue, which: Switch, on: bool, *, actor: User) -> None:
+    require_person(actor)
+    rights.require_supervisor(actor, queue)
+    with lifecycle.changing_cases():
+        if not Queue.objects.filter(pk=queue.pk, **{which: not on}).update(**{which: on}):
+            return
+        data = {"switch": WORDS[which], "position": "on" if on else "off", "queue": queue.name}
+        trail.record(trail.draft(Event.SWITCHED, actor=actor, queue_id=queue.pk, **data))  # type: ignore[arg-type]
+        lifecycle.judge_again(lifecycle.waiting().filter(queue=queue))
+        _stop_absorbing(queue.pk)
+
+
+def after_verdict(case: Case, *, was_real: bool) -> None:
+    """Act on what the case's saved verdict says about other cases."""
+    lessons.learn(case)
+    if case.verdict == Verdict.REAL and not was_real:
+        if case.sampled_closer:
+            _suspend(case)
+        lifecycle.judge_again(neighbours.learned_closes_near(case))
+    elif case.verdict == Verdict.NOISE:
+        _earn_back(case)
+    if case.sampled_closer and not paused_queues({case.queue_id}):
+        held = lifecycle.waiting().filter(queue=case.queue_id, guard=Guard.AUDITS_UNANSWERED)
+        lifecycle.judge_again(held)
+    if case.verdict != Verdict.EXPECTED:
+        lifecycle.judge_again(lifecycle.waiting().filter(pattern=case.pattern, claimed_by=None))
+
+
+def credit(case: Case) -> None:
+    """An audit of the case came back clean."""
+    standing, _ = Standing.objects.get_or_create(queue_id=case.queue_id, closer=case.sampled_closer)
+    Standing.objects.filter(pk=standing.pk).update(clean_audits=F("clean_audits") + 1)
+
+
+def resume(standing: Standing, *, actor: User | None, why: str = "") -> None:
+    """With no actor it has earned its way back, and supervisors are still told of the miss."""
+    if actor:
+        require_person(actor)
+        rights.require_supervisor(actor, standing.queue)
+    with lifecycle.changing_cases():
+        suspended = Standing.objects.filter(pk=standing.pk, suspended_at__isnull=False)
+        if not suspended.update(
+            suspended_at=None, is_unnoted=F("is_unnoted") if not actor else False
+        ):
+            raise Conflict(f"{standing.closer} is not suspended.")
+        _record(Event.RESUMED, standing, actor, why)
+        lifecycle.judge_again(
+            lifecycle.waiting().filter(queue=standing.queue_id, guard=Guard.SUSPENDED)
+        )
+
+
+def note_miss(standing: Standing, *, actor: User) -> None:
+    require_person(actor)
+    rights.require_supervisor(actor, standing.queue)
+    with lifecycle.changing_cases():
+        if Standing.objects.filter(pk=standing.pk, is_unnoted=True).update(is_unnoted=False):
+            _record(Event.MISS_NOTED, standing, actor)
+
+
+def _suspend(missed: Case) -> None:
+    fallen = {"suspended_at": clock.now(), "missed": missed, "is_unnoted": True, "clean_audits": 0}
+    standing, _ = Standing.objects.update_or_create(
+        fallen, queue_id=missed.queue_id, closer=missed.sampled_closer
+    )
+    _record(Event.SUSPENDED, standing, None)
+    around = Q(first_seen__lte=missed.last_seen + NEAR_A_MISS) | Q(key=missed.key)
+    closed = neighbours.auto_closed_since(missed.queue_id, missed.first_seen - NEAR_A_MISS)
+    lifecycle.judge_again(closed.filter(around, closer=missed.sampled_closer))
+    _stop_absorbing(missed.queue_id)
+
+
+def _earn_back(case: Case) -> None:
+    name = signatures.closer_name(case.title)
+    standing = Standing.objects.filter(queue=case.queue_id, closer=name).first()
+    if standing and standing.suspended_at:
+        since = Lesson.objects.filter(pattern=case.pattern, at__gt=standing.suspended_at)
+        noise = since.filter(is_real=False).order_by("at").values_list("at", "by")
+        if len(lessons.occasions(noise)) >= EARNS_BACK_AFTER:
+            resume(
+                standing, actor=None, why=f"Called noise {EARNS_BACK_AFTER} times since its miss."
+            )
+
+
+def _stop_absorbing(queue_id: int) -> None:
+    """Cases that are closed and can still grow go back to the gate with their next alert."""
+    growing = neighbours.auto_closed_since(queue_id, clock.now() - timedelta(hours=2))
+    growing.filter(rejudge_at_count__gt=1).update(rejudge_at_count=0)
+
+
+def _record(event: Event, standing: Standing, actor: User | None, why: str = "") -> None:
+    trail.record(
+        trail.draft(
+            event,
+            actor=actor,
+            queue_id=standing.queue_id,
+            case_id=standing.missed_id,
+            why=why,
+            closer=standing.closer,
+        )
+    )

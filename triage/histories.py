@@ -1,0 +1,139 @@
+"""Reads a team's labelled past, and learns from it so that the first day is not cold."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+
+from common import clock
+from common.errors import Invalid
+from common.text import key_of
+from trail import services as trail
+from trail.events import Event
+from triage import lessons, lifecycle, requests, signatures, tallies
+from triage.intake.cleaning import Incoming
+from triage.intake.files import AlertFile
+from triage.models import Case, Lesson, Queue, RoutingExample
+from triage.placing import hour_of
+from triage.vocabulary import Verdict
+
+BATCH = 500
+
+
+@dataclass(frozen=True)
+class History:
+    file: AlertFile
+    rows: int
+    holds_requests: bool
+
+    def __iter__(self) -> Iterator[tuple[datetime, Incoming]]:
+        return ((row.occurred_at, row) for row in self.file.alerts() if row.occurred_at)
+
+
+def read(file: AlertFile, *, all_answered: bool) -> History:
+    """Check the whole file. With `all_answered`, every row needs its label."""
+    rows, label = 0, ""
+    for row in file.rows():
+        where = f"{file.path}: {row.place}"
+        if not isinstance(row, Incoming):
+            raise Invalid(f"{where}: {row.cause}.")
+        label = label or ("queue" if "queue" in row.labels else "verdict")
+        if label not in row.labels and (all_answered or not rows):
+            raise Invalid(f"{where} has no verdict. A history has a verdict or a queue column.")
+        if row.occurred_at is None:
+            hint = " Add --dates day-first or --dates month-first." * row.has_ambiguous_date
+            raise Invalid(f"{where}: {'; '.join(row.oddities) or 'it has no time'}.{hint}")
+        answer = row.labels.get(label, "")
+        if (
+            label == "verdict"
+            and (answer or all_answered)
+            and verdict_of(row) not in Verdict.values
+        ):
+            raise Invalid(f"{where}: the verdict is {answer!r}, not noise, real or expected.")
+        if all_answered and not answer:
+            raise Invalid(f"{where} has no {label}.")
+        rows += 1
+    if not rows:
+        raise Invalid(f"{file.path} has no rows.")
+    return History(file, rows, holds_requests=label == "queue")
+
+
+def verdict_of(row: Incoming) -> str:
+    return row.labels.get("verdict", "").lower().rstrip(".")
+
+
+def text_of(row: Incoming) -> str:
+    return f"{row.title}\n{row.description}".strip()
+
+
+def import_verdicts(history: History, queue: Queue) -> list[Lesson]:
+    """One lesson for each signature, entity and hour, real if any of its alerts was.
+
+    Returns those that are new. No case is made.
+    """
+    hours: dict[str, Case] = {}
+    for at, row in history:
+        if (verdict := verdict_of(row)) not in (Verdict.NOISE, Verdict.REAL):
+            continue
+        pattern, key = signatures.keys(
+            queue.pk, row.title, row.entities[0].key if row.entities else ""
+        )
+        name = key_of(key, hour_of(at))
+        if name not in hours:
+            hours[name] = Case(queue=queue, pattern=pattern, key=key, title=row.title, severity=0)
+            hours[name].entities, hours[name].first_seen, hours[name].last_seen = (
+                row.entities,
+                at,
+                at,
+            )
+        case = hours[name]
+        case.first_seen, case.last_seen = min(case.first_seen, at), max(case.last_seen, at)
+        case.alert_count, case.severity = case.alert_count + 1, max(case.severity, row.severity)
+        case.verdict = Verdict.REAL if Verdict.REAL in (case.verdict, verdict) else verdict
+    new: list[Lesson] = []
+    ordered = iter(sorted(hours.items(), key=lambda each: each[1].first_seen))
+    with lifecycle.changing_cases():
+        while batch := dict(islice(ordered, BATCH)):
+            known = Lesson.objects.filter(imported_as__in=list(batch))
+            for done in known.values_list("imported_as", flat=True):
+                del batch[str(done)]
+            taught = []
+            for name, case in batch.items():
+                at = min(case.first_seen, clock.now())
+                taught.append(lessons.of(case, is_real=case.verdict == Verdict.REAL, at=at))
+                taught[-1].imported_as = name
+            new += Lesson.objects.bulk_create(taught)
+            tallies.add([(case, case.alert_count) for case in batch.values()])
+        _record(history, len(new), queue)
+        lifecycle.judge_again(lifecycle.waiting().filter(queue=queue))
+    return new
+
+
+def import_routings(history: History) -> int:
+    """Returns how many examples are new."""
+    queues = {queue.name.casefold(): queue for queue in requests.destinations()}
+    examples = {}
+    for at, row in history:
+        if name := row.labels.get("queue"):
+            if name.casefold() not in queues:
+                raise Invalid(
+                    f"{history.file.path}: {row.place}: no queue {name!r} takes requests."
+                )
+            key = key_of(at, text_of(row))
+            examples[key] = RoutingExample(
+                imported_as=key, text=text_of(row), queue=queues[name.casefold()]
+            )
+    with lifecycle.changing_cases():
+        known = set(RoutingExample.objects.values_list("imported_as", flat=True))
+        new = [example for key, example in examples.items() if key not in known]
+        RoutingExample.objects.bulk_create(new)
+        _record(history, len(new), None)
+    return len(new)
+
+
+def _record(history: History, number: int, queue: Queue | None) -> None:
+    if number:
+        queue_id, why = queue.pk if queue else None, history.file.path.name
+        trail.record(
+            trail.draft(Event.VERDICTS_IMPORTED, queue_id=queue_id, why=why, number=number)
+        )

@@ -1,0 +1,48 @@
+"""Keeps what verdicts teach. `expected` teaches nothing."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from triage.models import Case, Lesson
+from triage.vocabulary import Verdict
+
+# Verdicts that one person gives on one signature in such quick succession are one judgement,
+# whether they came from a bulk close, a script or a held key.
+ONE_OCCASION = timedelta(seconds=60)
+
+
+def of(case: Case, *, is_real: bool, at: datetime) -> Lesson:
+    seconds = (case.last_seen - case.first_seen).total_seconds()
+    return Lesson(
+        queue_id=case.queue_id,
+        title=case.title,
+        entity=case.entity,
+        pattern=case.pattern,
+        key=case.key,
+        is_real=is_real,
+        at=at,
+        began_at=case.first_seen,
+        severity=case.severity,
+        alerts_an_hour=case.alert_count / max(1.0, seconds / 3600),
+        seconds=seconds,
+    )
+
+
+def learn(case: Case) -> None:
+    """Make the case's lesson agree with its verdict as it now stands."""
+    Lesson.objects.filter(case=case).delete()
+    if case.verdict in (Verdict.NOISE, Verdict.REAL) and case.verdict_at:
+        lesson = of(case, is_real=case.verdict == Verdict.REAL, at=case.verdict_at)
+        lesson.case, lesson.by_id = case, case.verdict_by_id
+        lesson.save()
+
+
+def occasions(verdicts: Iterable[tuple[datetime, int | None]]) -> list[datetime]:
+    """Of verdicts given as (time, author) in order of time, the times of those that count."""
+    counted: list[datetime] = []
+    last: dict[int | None, datetime] = {}
+    for at, author in verdicts:
+        if author not in last or at - last[author] >= ONE_OCCASION:
+            counted.append(at)
+        last[author] = at
+    return counted

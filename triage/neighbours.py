@@ -1,0 +1,92 @@
+"""What counts as near a real case. It keeps new cases open, and reopens those already closed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from triage.models import Case, Sighting
+from triage.placing import hour_of
+from triage.vocabulary import ReasonCode, Verdict
+
+# An attack's first alert is seldom its first act, and its next step follows within about an hour.
+BEFORE = timedelta(minutes=15)
+AFTER = timedelta(minutes=75)
+# One activity trips several detectors with like names, and a slow one does so hours apart.
+AFTER_FOR_A_LIKE_TITLE = timedelta(hours=12)
+# What was already real on the same entity within a day is going on, and no news for its neighbours.
+STILL_GOING_ON = timedelta(days=1)
+
+
+class Real(NamedTuple):
+    id: int
+    queue_id: int
+    title: str
+    entities: frozenset[str]
+    first_seen: datetime
+    last_seen: datetime
+    is_unresolved: bool
+    is_news: bool
+
+    def casts_doubt_on(self, case: Case, *, is_routine: bool) -> bool:
+        """What comes all the time anyway is suspect only on the real case's own entities."""
+        if case.pk == self.id or case.last_seen < self.first_seen - BEFORE:
+            return False
+        after = case.first_seen - self.last_seen
+        if self.entities.isdisjoint(entity.key for entity in case.entity_list):
+            return self.is_news and not is_routine and after <= AFTER
+        if self.is_news and (after <= AFTER or self.is_unresolved):
+            return True
+        return not is_routine and after <= AFTER_FOR_A_LIKE_TITLE and _alike(self.title, case.title)
+
+
+def reals_near(cases: Sequence[Case]) -> dict[int, list[Real]]:
+    """By queue, the real cases that could be near any of `cases`."""
+    earliest = min(case.first_seen for case in cases) - AFTER_FOR_A_LIKE_TITLE - STILL_GOING_ON
+    rows = Case.objects.filter(
+        Q(last_seen__gte=earliest) | Q(closed_at=None),
+        queue__in={case.queue_id for case in cases},
+        verdict=Verdict.REAL,
+    ).values_list("first_seen", "pk", "queue", "key", "title", "entities", "last_seen", "state")
+    reals = defaultdict(list)
+    ended: dict[str, datetime] = {}
+    for first, pk, queue_id, key, title, entities, last, state in sorted(rows):
+        is_news = key not in ended or first - ended[key] > STILL_GOING_ON
+        ended[key] = last
+        keys = frozenset(value.casefold() for _, value in entities)
+        reals[queue_id].append(
+            Real(pk, queue_id, title, keys, first, last, state != "closed", is_news)
+        )
+    return reals
+
+
+def learned_closes_near(real: Case) -> QuerySet[Case]:
+    """All on which `real` could cast doubt. Judging them again finds those on which it does."""
+    on_its_entities = Sighting.objects.filter(
+        entity__in=[entity.key for entity in real.entity_list],
+        hour__gte=hour_of(real.first_seen - BEFORE),
+        hour__lte=hour_of(real.last_seen + AFTER_FOR_A_LIKE_TITLE),
+    )
+    return auto_closed_since(real.queue_id, real.first_seen - BEFORE).filter(
+        Q(first_seen__lte=real.last_seen + AFTER) | Q(pk__in=on_its_entities.values("case")),
+        reason_code=ReasonCode.LEARNED,
+    )
+
+
+def auto_closed_since(queue_id: int, moment: datetime) -> QuerySet[Case]:
+    # A case's last alert comes within the hour in which it closed, or a sender's time zone later.
+    return Case.objects.filter(
+        queue=queue_id,
+        closer__gt="",
+        closed_at__gte=moment - timedelta(hours=15),
+        last_seen__gte=moment,
+    )
+
+
+def _alike(one: str, other: str) -> bool:
+    """At least two words, and half of those of the shorter title, are in both."""
+    first, second = (set(re.findall(r"[^\W\d_]{3,}", title.casefold())) for title in (one, other))
+    return len(first & second) >= max(2, min(len(first), len(second)) / 2)

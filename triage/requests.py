@@ -1,0 +1,185 @@
+"""Asking the desk for something, and getting the request to the right queue."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from accounts.models import User
+from common import bulk, clock
+from common.errors import Conflict, Invalid, NotFound
+from common.text import shorten, written
+from common.wake import wake
+from trail import services as trail
+from trail.events import Event
+from triage import lifecycle, selectors
+from triage.models import Case, Message, Queue, Request, RoutingExample
+from triage.vocabulary import Guard, Severity, State
+
+TITLE_LIMIT = 120
+
+
+@dataclass(frozen=True)
+class Advice:
+    """The router's word on one request."""
+
+    guesses: tuple[int, ...] = ()
+    confidence: float = 0.0
+    # Its chance of being put before a person, and whether it is sent on without one.
+    chance: float = 1.0
+    send_on: bool = False
+    reason: str = ""
+
+
+def front_desk() -> Queue | None:
+    return Queue.objects.filter(is_front_desk=True, is_active=True).first()
+
+
+def destinations() -> QuerySet[Queue]:
+    return Queue.objects.filter(takes_requests=True, is_active=True).order_by("name")
+
+
+def submit(*, requester: User, text: str) -> Request:
+    text = written(text, "text", required=True)
+    with lifecycle.changing_cases():
+        if (queue := front_desk()) is None:
+            raise Conflict("This desk takes no requests: no queue is its front desk.")
+        now, own = clock.now(), uuid.uuid4().hex
+        case = Case(
+            queue=queue,
+            pattern=own,
+            key=own,
+            title=shorten(" ".join(text.split()), TITLE_LIMIT),
+            entities=[["requester", requester.username]],
+            search_text=f"{text}\n{requester.username}".casefold(),
+            severity=Severity.MEDIUM,
+            first_seen=now,
+            last_seen=now,
+            started_at=now,
+            version=1,
+        )
+        case.rank()
+        case.save()
+        request = Request.objects.create(case=case, requester=requester, text=text)
+        trail.record(lifecycle.entry(Event.REQUESTED, case, actor=requester))
+        wake("agents.route")
+    return request
+
+
+def own(requester: User, request_id: int) -> Request:
+    request = requester.requests.select_related("case").filter(pk=request_id).first()
+    if request is None:
+        raise NotFound(f"You have made no request {request_id}.")
+    return request
+
+
+def status(request: Request) -> str:
+    """All that the requester is told of where it stands."""
+    if request.case.is_closed:
+        return "done"
+    if request.awaits_requester:
+        return "waiting_for_you"
+    return "in_progress" if request.case.claimed_by_id else "received"
+
+
+def unrouted() -> QuerySet[Request]:
+    return Request.objects.filter(routed_at=None).select_related("case").order_by("pk")
+
+
+def follow(advice: dict[int, Advice]) -> None:
+    """Send each request on, or leave it at the front desk. One that a person has taken stays."""
+    with lifecycle.changing_cases():
+        queues, entries = destinations().in_bulk(), []
+        for request in unrouted().filter(pk__in=list(advice)):
+            case, given = request.case, advice[request.pk]
+            request.routed_at, request.reason = clock.now(), given.reason
+            request.guesses, request.confidence = list(given.guesses), given.confidence
+            request.chance = given.chance
+            if case.state == State.NEW:
+                if given.send_on and not case.claimed_by_id and given.guesses[0] in queues:
+                    request.sent_to = queues[given.guesses[0]]
+                    entries += _move(case, request.sent_to, why=given.reason)
+                else:
+                    entries.append(lifecycle.entry(Event.CASE_QUEUED, case, why=given.reason))
+                lifecycle.put_in_queue(case)
+                lifecycle.save([case])
+            bulk.save([request], "routed_at reason guesses confidence chance sent_to_id".split())
+        trail.record(*entries)
+
+
+def release_unrouted(made_before: datetime) -> None:
+    if late := list(
+        unrouted().filter(case__started_at__lt=made_before).values_list("pk", flat=True)[:500]
+    ):
+        follow(dict.fromkeys(late, Advice(reason=Guard.LATE.label)))
+
+
+def send_to(
+    case_id: int, *, actor: User, queue: str, note: str = "", version: int | None = None
+) -> Case:
+    """A person says where a request belongs, and the router learns from it."""
+    note = written(note, "note")
+    with selectors.changing(case_id, actor) as case:
+        _require_open_request(case)
+        selectors.require_current(case, actor, version)
+        destination = destinations().filter(name=written(queue, "queue")).first()
+        if destination is None:
+            raise Invalid(f"queue: no queue named {queue!r} takes requests.")
+        trail.record(*_move(case, destination, actor=actor, why=note))
+        lifecycle.put_in_queue(case)
+        case.claimed_by, case.answered_version = None, case.version
+        lifecycle.save([case])
+        _teach(case.request, destination)
+    return case
+
+
+def ended_here(case: Case) -> None:
+    """The queue that saw a request through is where it belonged."""
+    if case.queue.takes_requests:
+        _teach(case.request, case.queue)
+
+
+def write_to_requester(case_id: int, *, actor: User, text: str, is_question: bool) -> Case:
+    with selectors.changing(case_id, actor) as case:
+        _require_open_request(case)
+        _write(case.request, actor, text, awaits_requester=is_question)
+    return case
+
+
+def reply(request: Request, *, text: str) -> None:
+    with lifecycle.changing_cases():
+        request.refresh_from_db()
+        _require_open_request(request.case)
+        _write(request, request.requester, text, awaits_requester=False)
+        # It counts as new in the queue, so that the answer is noticed.
+        Case.objects.filter(pk=request.pk).update(queued_at=clock.now())
+
+
+def _write(request: Request, author: User, text: str, *, awaits_requester: bool) -> None:
+    text = written(text, "message", required=True)
+    Message.objects.create(request=request, author=author, text=text, at=clock.now())
+    request.awaits_requester = awaits_requester
+    request.save(update_fields=["awaits_requester"])
+    trail.record(lifecycle.entry(Event.WROTE, request.case, actor=author, why=text))
+
+
+def _move(case: Case, queue: Queue, *, actor: User | None = None, why: str) -> list[trail.Draft]:
+    entry = lifecycle.entry(Event.ROUTED, case, actor=actor, why=why, queue=queue.name)
+    case.queue, case.queued_at = queue, None
+    bulk.save([case], ["queue_id"])
+    return [entry]
+
+
+def _teach(request: Request, queue: Queue) -> None:
+    # A correction becomes the newest example, so that the router's next fit is due to see it.
+    if not RoutingExample.objects.filter(request=request, queue=queue).exists():
+        RoutingExample.objects.filter(request=request).delete()
+        RoutingExample.objects.create(request=request, text=request.text, queue=queue)
+
+
+def _require_open_request(case: Case) -> None:
+    if not case.is_request:
+        raise Conflict(f"{case} is not a request.")
+    if case.is_closed:
+        raise Conflict("This request is done. Make a new one.")

@@ -1,0 +1,129 @@
+"""Saving rules, and what they are tried on."""
+
+import json
+from collections.abc import Collection, Iterator
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from accounts.models import User
+from accounts.services import require_person
+from common import clock
+from common.errors import Conflict, Forbidden
+from trail import services as trail
+from trail.events import Event
+from triage import conditions, lifecycle, rights
+from triage.assets import Inventory
+from triage.models import Alert, Case, Rule, RuleVersion, Standing
+from triage.vocabulary import Entity
+
+TERMS = "condition owner rationale review_by starts_at ends_at critical_assets version".split()
+# The columns that differ from alert to alert, read only where a rule names their variable.
+COSTLY = {"description": "description", "time": "occurred_at", "fields": "original"}
+# An ended window still covers alerts from within it that arrive late.
+WINDOWS_LINGER = timedelta(days=1)
+
+
+def in_force(queue_ids: Collection[int]) -> QuerySet[Rule]:
+    lasting = Q(ends_at=None) | Q(ends_at__gt=clock.now() - WINDOWS_LINGER)
+    rules = Rule.objects.filter(lasting, queue__in=queue_ids, is_active=True)
+    return rules.select_related("owner").order_by("pk")
+
+
+def spans(rule: Rule, case: Case) -> bool:
+    """Whether the case's alerts all lie within the rule's time, if it has one."""
+    last_firing = case.first_seen if case.resolved_at == case.last_seen else case.last_seen
+    return (rule.starts_at is None or rule.starts_at <= case.first_seen) and (
+        rule.ends_at is None or last_firing <= rule.ends_at
+    )
+
+
+def written_for(rule: Rule) -> frozenset[str]:
+    return frozenset(name.casefold() for name in rule.critical_assets)
+
+
+def alerts_as_variables(
+    which: Q, texts: Collection[str], inventory: Inventory
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Firing alerts with their cases' ids, less those that look alike to the conditions."""
+    extra = [
+        column
+        for name, column in COSTLY.items()
+        if any(conditions.compiled(text).reads(name) for text in texts)
+    ]
+    rows = Alert.objects.filter(which, is_resolved=False).values(
+        "case", "title", "severity", "entities", "source__name", *extra
+    )
+    for row in rows.distinct():
+        entities = [Entity(*pair) for pair in row["entities"]]
+        yield (
+            row["case"],
+            conditions.variables(
+                title=row["title"],
+                severity=row["severity"],
+                source=row["source__name"],
+                entities=entities,
+                asset=inventory.of(entities)[0],
+                description=row.get("description", ""),
+                time=row.get("occurred_at"),
+                fields=json.loads(row["original"]) if "original" in row else None,
+            ),
+        )
+
+
+def store(rule: Rule, *, actor: User | None) -> None:
+    """Save the rule as its next version. Call it inside `changing_cases()`."""
+    before = Rule.objects.filter(pk=rule.pk).first()
+    if before and before.version != rule.version:
+        raise Conflict(f"Someone has changed the rule {rule} since you opened it.")
+    if before and before.condition != rule.condition:
+        # Its record was earned, or lost, by another condition.
+        Standing.objects.filter(queue=rule.queue, closer=rule.closer).delete()
+    rule.version, rule.is_active = rule.version + 1, True
+    rule.save()
+    terms = {name: getattr(rule, name) for name in TERMS}
+    RuleVersion.objects.create(rule=rule, saved_by=actor, saved_at=clock.now(), **terms)
+    if rule.ends_at:
+        lifecycle.judge_again(Case.objects.filter(rejudge_at__isnull=False, closer=rule.closer))
+
+
+def save(rule: Rule, *, actor: User) -> None:
+    """A supervisor makes or changes a rule, and is its owner from then on."""
+    require_editor(rule, actor)
+    conditions.check(rule.condition)
+    with lifecycle.changing_cases():
+        if Rule.objects.filter(name=rule.name).exclude(pk=rule.pk).exists():
+            raise Conflict(f"The name {rule} is taken.")
+        rule.owner = actor
+        store(rule, actor=actor)
+        _record(Event.RULE_SAVED, rule, actor, f"{rule.condition}\n{rule.rationale}")
+        lifecycle.judge_again(lifecycle.waiting().filter(queue=rule.queue))
+
+
+def retire(rule: Rule, *, actor: User) -> None:
+    require_editor(rule, actor)
+    with lifecycle.changing_cases():
+        if Rule.objects.filter(pk=rule.pk, is_active=True).update(is_active=False):
+            _record(Event.RULE_RETIRED, rule, actor)
+            lifecycle.judge_again(Case.objects.filter(rejudge_at__isnull=False, closer=rule.closer))
+
+
+def require_editor(rule: Rule, actor: User) -> None:
+    require_person(actor)
+    rights.require_supervisor(actor, rule.queue)
+    if rule.from_config:
+        raise Forbidden(f"The rule {rule} is declared in the config file. Change it there.")
+
+
+def _record(event: Event, rule: Rule, actor: User, why: str = "") -> None:
+    trail.record(
+        trail.draft(
+            event,
+            actor=actor,
+            queue_id=rule.queue_id,
+            why=why,
+            name=rule.name,
+            version=rule.version,
+        )
+    )

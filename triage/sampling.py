@@ -1,0 +1,96 @@
+"""The random draw, and the count of the automatic closes that it is drawn from."""
+
+from collections import Counter
+from datetime import UTC, date, datetime
+
+from django.utils.crypto import salted_hmac
+
+from common import bulk, clock
+from trail import services as trail
+from trail.events import Event
+from triage import lifecycle
+from triage.models import Audit, Case, Closings
+from triage.placing import hour_of
+
+ADD_UP = (
+    "(queue_id, day, closer, chance) DO UPDATE SET cases = triage_closings.cases + excluded.cases"
+)
+
+
+class Sample:
+    """The changes that one batch of judgements makes to the sample."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[int, date | None, str, float]] = Counter()
+        self._added: list[Case] = []
+        self._removed: dict[int, Case] = {}
+
+    def add(self, case: Case, chance: float) -> None:
+        """The case has just closed. If it had closed before, it is drawn again."""
+        self.remove(case)
+        case.sampled_closer, case.sampled_on = case.closer, clock.now().date()
+        case.audit_chance, case.closings = chance, case.closings + 1
+        self._count(case, 1)
+        self._added.append(case)
+
+    def remove(self, case: Case) -> None:
+        """The gate has thought better of its close, so the case is hidden from nobody."""
+        if case.sampled_closer:
+            self._count(case, -1)
+            case.sampled_closer, case.sampled_on, case.audit_chance = "", None, 0
+            self._removed[case.pk] = case
+
+    def draw(self) -> list[trail.Draft]:
+        rows = ((*stratum, cases) for stratum, cases in self._counts.items() if cases)
+        bulk.insert(
+            Closings, ["queue", "day", "closer", "chance", "cases"], rows, on_conflict=ADD_UP
+        )
+        entries = []
+        if self._removed:
+            moot = Audit.objects.filter(case__in=list(self._removed), answered_at=None)
+            for case_id in moot.values_list("case", flat=True):
+                entries.append(lifecycle.entry(Event.AUDIT_DROPPED, self._removed[case_id]))
+            moot.delete()
+        if drawn := [case for case in self._added if _lot(case) < case.audit_chance]:
+            Audit.objects.bulk_create(_audits(drawn))
+        return entries + [
+            lifecycle.entry(Event.AUDIT_DRAWN, c, chance=c.audit_chance) for c in drawn
+        ]
+
+    def _count(self, case: Case, change: int) -> None:
+        self._counts[case.queue_id, case.sampled_on, case.sampled_closer, case.audit_chance] += (
+            change
+        )
+
+
+def lot(name: str) -> float:
+    """Uniform in [0, 1). Keyed with the desk's secret, so a sender cannot foresee it."""
+    return int.from_bytes(salted_hmac("audit", name, algorithm="sha256").digest()[:6]) / 2**48
+
+
+def _lot(case: Case) -> float:
+    # A quick answer ends a case early, and the rest of its hour starts another. That one draws the
+    # same lot, or alerts late in an hour would be checked far less often than the chance says.
+    return lot(f"{case.key}:{hour_of(case.last_seen)}:{case.closings}")
+
+
+def _audits(drawn: list[Case]) -> list[Audit]:
+    now = clock.now()
+    start, end = (datetime.fromtimestamp((hour_of(now) + n) * 3600, UTC) for n in (0, 1))
+    # The rest of an hour is put before people once, when it is whole.
+    answered = Audit.objects.filter(
+        queue__in={case.queue_id for case in drawn}, drawn_at__gte=start, answered_at__isnull=False
+    )
+    begun = set(answered.values_list("case__key", flat=True))
+    return [
+        Audit(
+            case=case,
+            queue_id=case.queue_id,
+            closer=case.closer,
+            reason=case.reason,
+            chance=case.audit_chance,
+            drawn_at=now,
+            ready_at=end if case.key in begun else now,
+        )
+        for case in drawn
+    ]

@@ -1,0 +1,58 @@
+"""What the gate must know of queues and closers for one batch, read only if it is needed."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from functools import cached_property
+
+from common import clock
+from triage.models import Audit, Case, Queue, Standing
+from triage.vocabulary import Criticality
+
+# A long weekend passes. After it, nobody is checking, so nothing learned may close.
+AUDIT_PATIENCE = timedelta(days=3)
+# A closer is young until this many of its audits have come back clean.
+PROVEN_AFTER_AUDITS = 2
+# Each multiplies the chance of an audit. A miss on an important asset costs more; most closers are
+# young for a long time, so a larger factor for them would be most of the audits.
+YOUNG, IMPORTANT = 1.5, 2
+
+
+class Standings:
+    def __init__(self, cases: Sequence[Case], closers: set[str]) -> None:
+        self._queue_ids, self._closers = {case.queue_id for case in cases}, closers
+
+    @cached_property
+    def queues(self) -> dict[int, Queue]:
+        return Queue.objects.in_bulk(self._queue_ids)
+
+    @cached_property
+    def paused(self) -> set[int]:
+        return paused_queues(self._queue_ids)
+
+    @cached_property
+    def _records(self) -> dict[tuple[int, str], Standing]:
+        rows = Standing.objects.filter(queue__in=self._queue_ids, closer__in=self._closers)
+        return {(row.queue_id, row.closer): row for row in rows}
+
+    def is_suspended(self, case: Case, closer: str) -> bool:
+        record = self._records.get((case.queue_id, closer))
+        return bool(record and record.suspended_at)
+
+    def audit_chance(self, case: Case, closer: str) -> float:
+        record = self._records.get((case.queue_id, closer))
+        chance = self.queues[case.queue_id].audit_rate
+        if record is None or record.clean_audits < PROVEN_AFTER_AUDITS:
+            chance *= YOUNG
+        if case.criticality >= Criticality.HIGH:
+            chance *= IMPORTANT
+        return min(1.0, round(chance, 6))
+
+
+def paused_queues(queue_ids: set[int]) -> set[int]:
+    overdue = Audit.objects.filter(
+        queue__in=queue_ids,
+        answered_at=None,
+        ready_at__lt=clock.now() - AUDIT_PATIENCE,
+        case__closed_at__isnull=False,
+    )
+    return set(overdue.values_list("queue", flat=True).distinct())

@@ -1,0 +1,1 @@
+"""Answers "what would it have done with our history?", on a scratch desk."""
