@@ -28,6 +28,8 @@ class ModelUnavailable(Exception):
     """The extra is not installed, or the model cannot be fetched or run. Says which."""
 
 
+# Every refit asks again, and must find the embeddings of the last.
+@lru_cache(maxsize=1)
 def load(model: str) -> Embed:
     """Opens a folder or a hub name. The result gives one row of unit length for each text."""
     try:

@@ -19,7 +19,7 @@ GUESSES_HALF_LIFE = 0.05
 HEADROOM = 0.9
 # This share of the target is set aside for errors among the surest guesses. They are too rare
 # for audits to measure, so a lucky run of audits must not spend it.
-RESERVE = 1 / 3
+RESERVE = 0.25
 # Deviations of the estimate that are added to it, so that thin evidence routes less.
 CAUTION = 0.5
 # Under about two in three a guess may be about anything. A desk of easy requests would
