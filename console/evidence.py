@@ -12,7 +12,7 @@ from trail.events import Event
 from trail.models import Entry
 from triage import audits, context, requests, rights
 from triage.assets import AssetFact, Inventory
-from triage.models import Alert, Audit, Case, Queue
+from triage.models import Alert, Case, Queue
 
 ALERTS_SHOWN = 10
 ENTRIES_SHOWN = 50
@@ -73,11 +73,8 @@ class Evidence:
         return [finding for finding in newest if finding.at == newest[0].at][::-1]
 
     @cached_property
-    def audit(self) -> Audit | None:
-        """The one that the viewer could answer, and so must not be told the reason for."""
-        if not self.case.sampled_closer:
-            return None
-        return audits.waiting_for(self.viewer).filter(case=self.case).first()
+    def audit(self) -> bool:
+        return self.case.is_closed and audits.blinds(self.viewer, self.case)
 
     @cached_property
     def may_make_rule(self) -> bool:
@@ -86,6 +83,10 @@ class Evidence:
     @cached_property
     def destinations(self) -> list[Queue]:
         return list(requests.destinations())
+
+    @cached_property
+    def front_desk(self) -> Queue | None:
+        return requests.front_desk()
 
     @cached_property
     def guesses(self) -> list[Queue]:
@@ -97,7 +98,7 @@ class Evidence:
 
     @cached_property
     def proposals(self) -> list[Proposal]:
-        return list(self.case.proposals.select_related("action", "proposer").order_by("-pk"))
+        return list(proposals.visible_proposals(self.viewer).filter(case=self.case).order_by("-pk"))
 
     @cached_property
     def has_proposal_under_way(self) -> bool:
@@ -109,4 +110,7 @@ class Evidence:
 
     @cached_property
     def timeline(self) -> list[timeline.Line]:
-        return timeline.latest(ENTRIES_SHOWN, case_id=self.case.pk)
+        """A request that has moved may carry another queue's proposals, which stay unseen."""
+        seen = {None, *(proposal.pk for proposal in self.proposals)}
+        lines = [] if self.audit else timeline.latest(ENTRIES_SHOWN, case_id=self.case.pk)
+        return [line for line in lines if line.entry.proposal_id in seen]

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from common import append_only, clock
 from tests.helpers import Desk
 from tests.target import Target
+from triage import sampling
 
 settings.register_profile(
     "seeded",
@@ -52,6 +53,15 @@ def django_db_setup(django_db_setup):
                 append_only.protect(editor, table, key)
 
     connection.ops.execute_sql_flush = flush_past_triggers
+
+
+@pytest.fixture(autouse=True)
+def draws(request, monkeypatch):
+    """Lots depend on ids, which differ from run to run. So only a chance of 1 is drawn, unless a
+    test is about the draw itself.
+    """
+    if not request.node.get_closest_marker("fair_draws"):
+        monkeypatch.setattr(sampling, "lot", lambda _: 0.999)
 
 
 @pytest.fixture

@@ -17,6 +17,11 @@ def waiting_for(user: User) -> QuerySet[Audit]:
     return audits.filter(case__closed_at__isnull=False).order_by("ready_at", "pk")
 
 
+def blinds(user: User, case: Case) -> bool:
+    """Whether `user` has yet to audit the case, and so must not be told why it closed."""
+    return bool(case.sampled_closer) and _theirs(user).filter(case=case, answered_at=None).exists()
+
+
 def answer(case: Case, *, actor: User) -> list[trail.Draft]:
     """A verdict answers the case's audits, wherever it was given.
 
@@ -25,6 +30,11 @@ def answer(case: Case, *, actor: User) -> list[trail.Draft]:
     if not case.sampled_closer:
         return []
     audits = (Audit.objects if case.verdict == Verdict.REAL else _theirs(actor)).filter(case=case)
+    if case.verdict != Verdict.REAL:
+        # A `real` that has been taken back leaves its audit to be answered.
+        case.audits.filter(verdict=Verdict.REAL).update(
+            verdict="", answered_by=None, answered_at=None
+        )
     if case.verdict != Verdict.REAL and audits.filter(answered_at=None).exists():
         autonomy.credit(case)
     if not audits.update(verdict=case.verdict, answered_by=actor, answered_at=clock.now()):
@@ -33,9 +43,9 @@ def answer(case: Case, *, actor: User) -> list[trail.Draft]:
 
 
 def _theirs(user: User) -> QuerySet[Audit]:
-    """Supervisors audit, and not their own rules where the queue has another supervisor."""
+    """Supervisors audit, but no rule that they have owned if the queue has another supervisor."""
     queues = rights.supervised_by(user)
-    own = Rule.objects.filter(owner=user, queue__in=queues)
+    own = Rule.objects.filter(versions__owner=user, queue__in=queues).distinct()
     shared = rights.with_other_supervisors(user, {rule.queue_id for rule in own})
     theirs = Q(closer__in=[rule.closer for rule in own if rule.queue_id in shared])
     return Audit.objects.filter(queue__in=queues).exclude(theirs)

@@ -11,7 +11,7 @@ from common import clock
 from common.errors import Conflict
 from trail import services as trail
 from trail.events import Event
-from triage import lessons, lifecycle, neighbours, rights, signatures
+from triage import gate, lessons, lifecycle, neighbours, rights, signatures
 from triage.models import Case, Lesson, Queue, Standing
 from triage.standing import paused_queues
 from triage.vocabulary import Guard, Verdict
@@ -20,6 +20,7 @@ from triage.vocabulary import Guard, Verdict
 NEAR_A_MISS = timedelta(hours=1)
 # Noise verdicts, given since its miss, with which a pattern earns its way back.
 EARNS_BACK_AFTER = 5
+BATCH = 500
 
 
 class Switch(StrEnum):
@@ -97,7 +98,10 @@ def _suspend(missed: Case) -> None:
     _record(Event.SUSPENDED, standing, None)
     around = Q(first_seen__lte=missed.last_seen + NEAR_A_MISS) | Q(key=missed.key)
     closed = neighbours.auto_closed_since(missed.queue_id, missed.first_seen - NEAR_A_MISS)
-    lifecycle.judge_again(closed.filter(around, closer=missed.sampled_closer))
+    while nearby := list(closed.filter(around, closer=missed.sampled_closer)[:BATCH]):
+        for case in nearby:
+            case.memo = {}
+        gate.settle([gate.Judgement(case, doubt=Guard.NEAR_MISS) for case in nearby])
     _stop_absorbing(missed.queue_id)
 
 

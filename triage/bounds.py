@@ -10,6 +10,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import exp, lgamma, log
+from typing import NamedTuple
 
 # On each side of a 95% interval.
 TAIL = 0.025
@@ -29,6 +30,13 @@ class Stratum:
     @property
     def drawn(self) -> int:
         return self.real + self.clean + self.waiting
+
+
+class Tighter(NamedTuple):
+    more_audits: int
+    high: int
+    # By how much each chance would have had to be larger.
+    factor: float
 
 
 def estimate(strata: Sequence[Stratum]) -> float:
@@ -59,7 +67,7 @@ def interval(strata: Sequence[Stratum]) -> tuple[int, int]:
     return possible[low], possible[high]
 
 
-def to_halve_the_margin(strata: Sequence[Stratum]) -> tuple[int, int] | None:
+def to_halve_the_margin(strata: Sequence[Stratum]) -> Tighter | None:
     """How many more audits it takes, if they find misses at the same rate, and the new bound."""
     best = estimate(strata)
     margin = interval(strata)[1] - best
@@ -68,7 +76,8 @@ def to_halve_the_margin(strata: Sequence[Stratum]) -> tuple[int, int] | None:
     for factor in LARGER_SAMPLES:
         larger = [_enlarged(stratum, factor) for stratum in strata]
         if (high := interval(larger)[1]) - best <= margin / 2:
-            return sum(s.drawn for s in larger) - sum(s.real + s.clean for s in strata), high
+            more = sum(s.drawn for s in larger) - sum(s.real + s.clean for s in strata)
+            return Tighter(more, high, factor)
     return None
 
 

@@ -23,6 +23,7 @@ class MissesOut(Schema):
     answered: int
     waiting: int
     found: int
+    known: int
     caught: int
     estimate: int | None
     interval: tuple[int, int]

@@ -73,6 +73,9 @@ def refusal(judgement: Judgement, closer: Closer, standings: Standings) -> Guard
         return Guard.REAL
     if case.claimed_by_id:
         return Guard.CLAIMED
+    # No other closer may take the place of the one that missed: a person must look.
+    if case.guard == Guard.NEAR_MISS:
+        return Guard.NEAR_MISS
     if judgement.doubt:
         return judgement.doubt
     if bars(judgement.assets, closer.written_for):
@@ -118,12 +121,16 @@ def settle(judgements: Sequence[Judgement]) -> set[int]:
             if case.is_auto_closed:
                 sample.remove(case)
             case.advised = any(guard == Guard.ADVISING for _, guard in refusals)
-            first = refusals[0] if refusals else (None, judgement.doubt)
+            first = refusals[0] if refusals else (None, judgement.doubt or _lasting_guard(case))
             entries += _leave_to_a_person(case, *first)
         case.due_at, case.judged_version = None, case.version
     lifecycle.save(cases)
     trail.record(*entries, *sample.draw())
     return {each.entry.case_id for each in entries if each.entry.case_id}
+
+
+def _lasting_guard(case: Case) -> Guard | None:
+    return Guard.NEAR_MISS if case.guard == Guard.NEAR_MISS else None
 
 
 def _close(case: Case, closer: Closer, chance: float, sample: Sample) -> list[trail.Draft]:

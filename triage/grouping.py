@@ -9,7 +9,7 @@ from common import bulk, clock
 from common.wake import wake
 from trail import services as trail
 from trail.events import Event
-from triage import lifecycle, tallies
+from triage import lifecycle, signatures, tallies
 from triage.models import Alert, Case, Sighting, Source
 from triage.placing import Candidates, Member, hour_of
 from triage.vocabulary import Entity
@@ -17,8 +17,8 @@ from triage.vocabulary import Entity
 # Small enough that a verdict, which waits for the batch in hand, is not kept waiting.
 BATCH = 500
 GROWING = (
-    "title entities search_text severity priority alert_count first_seen last_seen resolved_at "
-    "has_state version due_at"
+    "title title_values entities search_text severity priority alert_count first_seen last_seen "
+    "resolved_at has_state version due_at"
 ).split()
 SEARCH_TEXT_LIMIT = 20_000
 SEARCHED_DESCRIPTION = 500
@@ -28,7 +28,7 @@ SEARCHED_DESCRIPTION = 500
 class Growth:
     case: Case
     alerts: list[Member] = field(default_factory=list)
-    # More than only more of the same: a resolution, a higher severity or a new entity.
+    # More than only more of the same: a resolution, a higher severity, a new entity or title.
     is_news: bool = False
 
 
@@ -85,14 +85,18 @@ def _group(alerts: Sequence[Member], *, counted: bool = False) -> None:
         if case is None:
             case = _start(alert)
             candidates.started(case)
-        before = (case.severity, len(case.entities), case.has_state)
+        before = _gist(case)
         _absorb(case, alert)
         candidates.placed(alert, case)
         growth = grown.get(id(case)) or grown.setdefault(id(case), Growth(case))
         growth.alerts.append(alert)
-        if alert.is_resolved or before != (case.severity, len(case.entities), case.has_state):
+        if alert.is_resolved or before != _gist(case):
             growth.is_news = True
     _save(list(grown.values()), counted=counted)
+
+
+def _gist(case: Case) -> tuple[object, ...]:
+    return case.severity, len(case.entities), case.has_state, case.title_values
 
 
 def _start(alert: Member) -> Case:
@@ -103,6 +107,7 @@ def _start(alert: Member) -> Case:
         pattern=pattern,
         key=key,
         title=alert.title,
+        title_values=signatures.values(alert.title),
         severity=alert.severity,
         first_seen=alert.occurred_at,
         last_seen=alert.occurred_at,
@@ -119,6 +124,8 @@ def _absorb(case: Case, alert: Member) -> None:
         case.resolved_at = max(case.resolved_at or alert.occurred_at, alert.occurred_at)
         if case.alert_count > 1:
             return
+    if alert.title != case.title:
+        case.title_values = signatures.merged(case.title_values, alert.title)
     if alert.severity > case.severity:
         case.severity, case.title = alert.severity, alert.title
     for entity in alert.entities:

@@ -1,9 +1,13 @@
 """Reads a team's labelled past, and learns from it so that the first day is not cold."""
 
-from collections.abc import Iterator
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import islice, pairwise
+from operator import itemgetter
+from typing import TypeVar
 
 from common import clock
 from common.errors import Invalid
@@ -17,7 +21,10 @@ from triage.models import Case, Lesson, Queue, RoutingExample
 from triage.placing import hour_of
 from triage.vocabulary import Verdict
 
+Result = TypeVar("Result")
 BATCH = 500
+# Twice what the highest stakes ask for. The learner reads them all for each batch of cases.
+HOURS_KEPT = 50
 
 
 @dataclass(frozen=True)
@@ -25,20 +32,31 @@ class History:
     file: AlertFile
     rows: int
     holds_requests: bool
+    # For a file that is not in order of time: its rows' numbers, from 0, in that order.
+    order: list[int] | None = None
 
     def __iter__(self) -> Iterator[tuple[datetime, Incoming]]:
-        return ((row.occurred_at, row) for row in self.file.alerts() if row.occurred_at)
+        """In order of time."""
+        rows = ((row.occurred_at, row) for row in self.file.alerts() if row.occurred_at)
+        return rows if self.order is None else map(list(rows).__getitem__, self.order)
+
+    def in_file_order(self, results: Iterable[Result]) -> Iterable[Result]:
+        if self.order is None:
+            return results
+        return [
+            each for _, each in sorted(zip(self.order, results, strict=True), key=itemgetter(0))
+        ]
 
 
 def read(file: AlertFile, *, all_answered: bool) -> History:
     """Check the whole file. With `all_answered`, every row needs its label."""
-    rows, label = 0, ""
+    times, label = array("d"), ""
     for row in file.rows():
         where = f"{file.path}: {row.place}"
         if not isinstance(row, Incoming):
             raise Invalid(f"{where}: {row.cause}.")
         label = label or ("queue" if "queue" in row.labels else "verdict")
-        if label not in row.labels and (all_answered or not rows):
+        if label not in row.labels and (all_answered or not times):
             raise Invalid(f"{where} has no verdict. A history has a verdict or a queue column.")
         if row.occurred_at is None:
             hint = " Add --dates day-first or --dates month-first." * row.has_ambiguous_date
@@ -52,10 +70,12 @@ def read(file: AlertFile, *, all_answered: bool) -> History:
             raise Invalid(f"{where}: the verdict is {answer!r}, not noise, real or expected.")
         if all_answered and not answer:
             raise Invalid(f"{where} has no {label}.")
-        rows += 1
-    if not rows:
+        times.append(row.occurred_at.timestamp())
+    if not times:
         raise Invalid(f"{file.path} has no rows.")
-    return History(file, rows, holds_requests=label == "queue")
+    in_order = all(earlier <= later for earlier, later in pairwise(times))
+    order = None if in_order else sorted(range(len(times)), key=times.__getitem__)
+    return History(file, len(times), label == "queue", order)
 
 
 def verdict_of(row: Incoming) -> str:
@@ -86,12 +106,14 @@ def import_verdicts(history: History, queue: Queue) -> list[Lesson]:
                 at,
                 at,
             )
+            hours[name].title_values = signatures.values(row.title)
         case = hours[name]
+        case.title_values = signatures.merged(case.title_values, row.title)
         case.first_seen, case.last_seen = min(case.first_seen, at), max(case.last_seen, at)
         case.alert_count, case.severity = case.alert_count + 1, max(case.severity, row.severity)
         case.verdict = Verdict.REAL if Verdict.REAL in (case.verdict, verdict) else verdict
     new: list[Lesson] = []
-    ordered = iter(sorted(hours.items(), key=lambda each: each[1].first_seen))
+    ordered = iter(_worth_keeping(hours))
     with lifecycle.changing_cases():
         while batch := dict(islice(ordered, BATCH)):
             known = Lesson.objects.filter(imported_as__in=list(batch))
@@ -107,6 +129,16 @@ def import_verdicts(history: History, queue: Queue) -> list[Lesson]:
         _record(history, len(new), queue)
         lifecycle.judge_again(lifecycle.waiting().filter(queue=queue))
     return new
+
+
+def _worth_keeping(hours: dict[str, Case]) -> list[tuple[str, Case]]:
+    """Oldest first: every real hour, and the latest noise on each entity."""
+    kept, seen = [], Counter[str]()
+    for name, case in sorted(hours.items(), key=lambda each: each[1].first_seen, reverse=True):
+        seen[case.key] += 1
+        if seen[case.key] <= HOURS_KEPT or case.verdict == Verdict.REAL:
+            kept.append((name, case))
+    return kept[::-1]
 
 
 def import_routings(history: History) -> int:

@@ -9,6 +9,8 @@ from triage.vocabulary import Verdict
 # Verdicts that one person gives on one signature in such quick succession are one judgement,
 # whether they came from a bulk close, a script or a held key.
 ONE_OCCASION = timedelta(seconds=60)
+# Alerts that are spread over this long are a stream, and say how many an hour would bring.
+STREAM_SECONDS = 600
 
 
 def of(case: Case, *, is_real: bool, at: datetime) -> Lesson:
@@ -16,6 +18,7 @@ def of(case: Case, *, is_real: bool, at: datetime) -> Lesson:
     return Lesson(
         queue_id=case.queue_id,
         title=case.title,
+        title_values=case.title_values,
         entity=case.entity,
         pattern=case.pattern,
         key=case.key,
@@ -23,9 +26,16 @@ def of(case: Case, *, is_real: bool, at: datetime) -> Lesson:
         at=at,
         began_at=case.first_seen,
         severity=case.severity,
-        alerts_an_hour=case.alert_count / max(1.0, seconds / 3600),
+        alerts_an_hour=_alerts_an_hour(case.alert_count, seconds),
         seconds=seconds,
     )
+
+
+def _alerts_an_hour(alerts: int, seconds: float) -> float:
+    """A stream that a quick verdict cut short would have gone on. A clump would not."""
+    is_stream = alerts > 2 and seconds >= STREAM_SECONDS
+    whole = alerts / max(1.0, seconds / 3600)
+    return max(whole, (alerts - 1) * 3600 / seconds) if is_stream else whole
 
 
 def learn(case: Case) -> None:

@@ -26,6 +26,8 @@ class Misses:
     strata: list[bounds.Stratum]
     # The real cases that reached a person without first being closed.
     caught: int
+    # The misses that people know of, through audits or otherwise. There cannot be fewer.
+    known: int = 0
 
     @property
     def closed(self) -> int:
@@ -49,7 +51,8 @@ class Misses:
 
     @cached_property
     def interval(self) -> tuple[int, int]:
-        return bounds.interval(self.strata)
+        low, high = bounds.interval(self.strata)
+        return max(low, self.known), max(high, self.known)
 
     @property
     def estimate(self) -> int | None:
@@ -68,8 +71,9 @@ class Misses:
         return None if high is None else (low or 0.0, high)
 
     @cached_property
-    def tighter(self) -> tuple[int, int] | None:
-        return bounds.to_halve_the_margin(self.strata)
+    def tighter(self) -> bounds.Tighter | None:
+        tighter = bounds.to_halve_the_margin(self.strata)
+        return tighter if tighter and tighter.high >= self.known else None
 
     def _share(self, missed: int) -> float | None:
         return missed / (missed + self.caught) if missed + self.caught else None
@@ -91,10 +95,20 @@ class Report:
             queue=queue, drawn_at__gte=midnight
         ).values_list("drawn_at", "closer", "chance", "verdict"):
             self._counts[at.date(), closer, chance][OUTCOMES.get(verdict, "clean")] += 1
-        real = Case.objects.filter(
-            queue=queue, verdict=Verdict.REAL, sampled_closer="", started_at__gte=midnight
+        real = Case.objects.filter(queue=queue, verdict=Verdict.REAL, started_at__gte=midnight)
+        self._caught = dict(
+            real.filter(closings=0).values_list(TruncDate("started_at")).annotate(Count("pk"))
         )
-        self._caught = dict(real.values_list(TruncDate("started_at")).annotate(Count("pk")))
+        missed = real.exclude(sampled_closer="")
+        for on, closer, chance in missed.values_list(
+            "sampled_on", "sampled_closer", "audit_chance"
+        ):
+            self._counts[on or first, closer, chance]["known"] += 1
+        # They were hidden for a while, and then the gate itself put them before a person.
+        recent = midnight + timedelta(days=7 * TREND_WEEKS - PERIOD_DAYS)
+        self.reopened = real.filter(
+            closings__gt=0, sampled_closer="", started_at__gte=recent
+        ).count()
 
     @cached_property
     def whole(self) -> Misses:
@@ -123,10 +137,14 @@ class Report:
                 groups[name_of(closer)][chance].update(counts)
         caught = sum(number for day, number in self._caught.items() if first <= day <= last)
         found = {
-            name: Misses([_stratum(chance, counts) for chance, counts in strata.items()], caught)
+            name: Misses(
+                [_stratum(chance, counts) for chance, counts in strata.items()],
+                caught,
+                known=sum(counts["known"] for counts in strata.values()),
+            )
             for name, strata in groups.items()
         }
-        return dict(sorted(found.items(), key=lambda each: (-each[1].found, -each[1].closed)))
+        return dict(sorted(found.items(), key=lambda each: (-each[1].known, -each[1].closed)))
 
 
 def closed_by(queues: Sequence[Queue], prefix: str) -> dict[str, int]:

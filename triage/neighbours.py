@@ -15,6 +15,8 @@ from triage.vocabulary import ReasonCode, Verdict
 # An attack's first alert is seldom its first act, and its next step follows within about an hour.
 BEFORE = timedelta(minutes=15)
 AFTER = timedelta(minutes=75)
+# On other entities the link is weaker, and each step that is seen starts the time again.
+AFTER_ELSEWHERE = timedelta(minutes=45)
 # One activity trips several detectors with like names, and a slow one does so hours apart.
 AFTER_FOR_A_LIKE_TITLE = timedelta(hours=12)
 # What was already real on the same entity within a day is going on, and no news for its neighbours.
@@ -37,7 +39,7 @@ class Real(NamedTuple):
             return False
         after = case.first_seen - self.last_seen
         if self.entities.isdisjoint(entity.key for entity in case.entity_list):
-            return self.is_news and not is_routine and after <= AFTER
+            return self.is_news and not is_routine and after <= AFTER_ELSEWHERE
         if self.is_news and (after <= AFTER or self.is_unresolved):
             return True
         return not is_routine and after <= AFTER_FOR_A_LIKE_TITLE and _alike(self.title, case.title)

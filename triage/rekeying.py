@@ -7,7 +7,7 @@ from triage import lifecycle, signatures, tallies
 from triage.models import Case, Lesson, Standing, Tally
 
 BATCH = 2_000
-KEYS = ["pattern", "key", "signature_version"]
+KEYS = ["pattern", "key", "title_values", "signature_version"]
 
 
 def catch_up() -> None:
@@ -35,6 +35,7 @@ def _rekey(rows: "QuerySet[Case] | QuerySet[Lesson]") -> None:
         after = batch[-1].pk
         for row in batch:
             row.pattern, row.key = signatures.keys(row.queue_id, row.title, row.entity)
+            row.title_values = signatures.values(row.title)
             row.signature_version = signatures.VERSION
         bulk.save(batch, KEYS)
         tallies.add([seen for row in batch if (seen := _as_new(row))])

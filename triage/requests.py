@@ -4,7 +4,7 @@ import uuid
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.models import User
 from common import bulk, clock
@@ -68,10 +68,10 @@ def submit(*, requester: User, text: str) -> Request:
 
 
 def own(requester: User, request_id: int) -> Request:
-    request = requester.requests.select_related("case").filter(pk=request_id).first()
-    if request is None:
+    case = Case.objects.filter(pk=request_id, request__requester=requester).first()
+    if case is None:
         raise NotFound(f"You have made no request {request_id}.")
-    return request
+    return case.request
 
 
 def status(request: Request) -> str:
@@ -118,19 +118,28 @@ def release_unrouted(made_before: datetime) -> None:
 def send_to(
     case_id: int, *, actor: User, queue: str, note: str = "", version: int | None = None
 ) -> Case:
-    """A person says where a request belongs, and the router learns from it."""
+    """A person says where a request belongs, and the router learns from it.
+
+    Someone who only knows that it is not theirs sends it back to the front desk.
+    """
     note = written(note, "note")
     with selectors.changing(case_id, actor) as case:
         _require_open_request(case)
         selectors.require_current(case, actor, version)
-        destination = destinations().filter(name=written(queue, "queue")).first()
+        takers = Queue.objects.filter(
+            Q(takes_requests=True) | Q(is_front_desk=True), is_active=True
+        )
+        destination = takers.filter(name=written(queue, "queue")).first()
         if destination is None:
             raise Invalid(f"queue: no queue named {queue!r} takes requests.")
         trail.record(*_move(case, destination, actor=actor, why=note))
         lifecycle.put_in_queue(case)
         case.claimed_by, case.answered_version = None, case.version
         lifecycle.save([case])
-        _teach(case.request, destination)
+        if destination.takes_requests:
+            _teach(case.request, destination)
+        else:
+            RoutingExample.objects.filter(request=case.request).delete()
     return case
 
 

@@ -1,6 +1,7 @@
 """The random draw, and the count of the automatic closes that it is drawn from."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, date, datetime
 
 from django.utils.crypto import salted_hmac
@@ -51,8 +52,8 @@ class Sample:
             for case_id in moot.values_list("case", flat=True):
                 entries.append(lifecycle.entry(Event.AUDIT_DROPPED, self._removed[case_id]))
             moot.delete()
-        if drawn := [case for case in self._added if _lot(case) < case.audit_chance]:
-            Audit.objects.bulk_create(_audits(drawn))
+        audits = Audit.objects.bulk_create(_draw(self._added))
+        drawn = [audit.case for audit in audits]
         return entries + [
             lifecycle.entry(Event.AUDIT_DRAWN, c, chance=c.audit_chance) for c in drawn
         ]
@@ -68,29 +69,31 @@ def lot(name: str) -> float:
     return int.from_bytes(salted_hmac("audit", name, algorithm="sha256").digest()[:6]) / 2**48
 
 
-def _lot(case: Case) -> float:
-    # A quick answer ends a case early, and the rest of its hour starts another. That one draws the
-    # same lot, or alerts late in an hour would be checked far less often than the chance says.
-    return lot(f"{case.key}:{hour_of(case.last_seen)}:{case.closings}")
+def _draw(closed: list[Case]) -> Iterator[Audit]:
+    """A quick answer ends a case early, and the rest of its hour starts another case.
 
-
-def _audits(drawn: list[Case]) -> list[Audit]:
+    That one is audited too, once it is whole. Otherwise an alert late in an hour would be checked
+    far less often than the chance says.
+    """
+    if not closed:
+        return
     now = clock.now()
     start, end = (datetime.fromtimestamp((hour_of(now) + n) * 3600, UTC) for n in (0, 1))
-    # The rest of an hour is put before people once, when it is whole.
     answered = Audit.objects.filter(
-        queue__in={case.queue_id for case in drawn}, drawn_at__gte=start, answered_at__isnull=False
+        queue__in={case.queue_id for case in closed}, drawn_at__gte=start, answered_at__isnull=False
     )
-    begun = set(answered.values_list("case__key", flat=True))
-    return [
-        Audit(
-            case=case,
-            queue_id=case.queue_id,
-            closer=case.closer,
-            reason=case.reason,
-            chance=case.audit_chance,
-            drawn_at=now,
-            ready_at=end if case.key in begun else now,
-        )
-        for case in drawn
-    ]
+    cut_short = {
+        (key, hour_of(at)) for key, at in answered.values_list("case__key", "case__last_seen")
+    }
+    for case in closed:
+        goes_on = (case.key, hour_of(case.first_seen)) in cut_short and not case.resolved_at
+        if goes_on or lot(f"case {case.pk}, close {case.closings}") < case.audit_chance:
+            yield Audit(
+                case=case,
+                queue_id=case.queue_id,
+                closer=case.closer,
+                reason=case.reason,
+                chance=case.audit_chance,
+                drawn_at=now,
+                ready_at=end if goes_on else now,
+            )

@@ -19,8 +19,8 @@ VARIABLE = re.compile(
     """,
     re.VERBOSE,
 )
-# A vulnerability's number is its name: one being noise says nothing of another.
-NAMES = re.compile(r"(\bcve-\d{4}-\d+)")
+# The number of a vulnerability or an ATT&CK technique is its name.
+NAMES = re.compile(r"(\bcve-\d{4}-\d+|\bt1\d{3}(?:\.\d{3})?\b)")
 
 
 @lru_cache(maxsize=10_000)
@@ -34,6 +34,17 @@ def keys(queue_id: int, title: str, entity: str) -> tuple[str, str]:
     """The `pattern` and the `key` of cases with this title and first entity."""
     pattern = key_of(queue_id, signature(title))
     return pattern, key_of(pattern, entity.casefold())
+
+
+def values(title: str) -> list[str | None]:
+    """What the signature masks, in order."""
+    parts = NAMES.split(title.casefold())[::2]
+    return [value for part in parts for value in VARIABLE.findall(part)]
+
+
+def merged(known: list[str | None], title: str) -> list[str | None]:
+    """The values of several titles together, with None where they differ."""
+    return [old if old == new else None for old, new in zip(known, values(title), strict=False)]
 
 
 def closer_name(title: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from common import bulk
 from triage.models import Case, Tally
 
-FIELDS = ["key", "cases", "alerts", "since", "last", "entities", "last_spread"]
+FIELDS = ["key", "cases", "alerts", "since", "last", "entities"]
 REPLACE = "(key) DO UPDATE SET " + ", ".join(f'"{name}" = excluded."{name}"' for name in FIELDS[1:])
 
 
@@ -17,15 +17,13 @@ def add(grown: Sequence[tuple[Case, int]]) -> None:
     for case, alerts in grown:
         pattern, spreads = tallies.get(case.pattern), case.key not in tallies
         if case.pk is None and pattern:
-            before = pattern.last_spread if spreads else pattern.last
-            case.silence = max(0.0, (case.first_seen - before).total_seconds())
+            case.silence = max(0.0, (case.first_seen - pattern.last).total_seconds())
         for key in case.pattern, case.key:
             at = case.first_seen
-            tally = tallies.get(key) or tallies.setdefault(key, Tally(key, 0, 0, at, at, 0, at))
+            tally = tallies.get(key) or tallies.setdefault(key, Tally(key, 0, 0, at, at, 0))
             tally.cases += case.pk is None
             tally.alerts += alerts
             tally.since, tally.last = min(tally.since, at), max(tally.last, case.last_seen)
-            if spreads:
-                tally.entities, tally.last_spread = tally.entities + 1, max(tally.last_spread, at)
+            tally.entities += spreads
     rows = ([getattr(tally, name) for name in FIELDS] for tally in tallies.values())
     bulk.insert(Tally, FIELDS, rows, on_conflict=REPLACE)

@@ -57,8 +57,10 @@ class Guard(models.TextChoices):
     WINDOW_ENDED = "window_ended", "The maintenance window has ended, and this still fires."
     STOPPED = "stopped", "A supervisor has stopped all automatic closing in this queue."
     SUSPENDED = "suspended", "What would close it is suspended after a miss."
+    NEAR_MISS = "near_miss", "What closed it has missed a real case nearby."
     # For learned closers only.
     NEW_ENTITY = "new_entity", "Nobody has called this noise on this entity."
+    NEW_VALUE = "new_value", "Its title has a number that nobody has called noise."
     WORSE = "worse", "It is more severe than any that was called noise."
     BURST = "burst", "It has far more alerts than those that were called noise."
     SILENCE = "silence", "It breaks a silence, at an hour when it does not usually come."

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import NamedTuple
+from datetime import timedelta
 
+from agents.learner.pattern import Pattern, Taught
 from common import clock
 from triage import neighbours
 from triage.models import Case, Lesson, Tally
@@ -14,28 +14,10 @@ from triage.models import Case, Lesson, Tally
 FORGOTTEN_AFTER = timedelta(days=180)
 
 
-class Taught(NamedTuple):
-    at: datetime
-    id: int
-    pattern: str
-    key: str
-    is_real: bool
-    by: int | None
-    by__username: str | None
-    by__full_name: str | None
-    case: int | None
-    began_at: datetime
-    severity: int
-    alerts_an_hour: float
-    seconds: float
-
-
 @dataclass(frozen=True)
 class Facts:
     case: Case
-    now: datetime
-    # On its signature, oldest first. The cases of one signature share one list.
-    lessons: Sequence[Taught]
+    pattern: Pattern
     anywhere: Tally
     here: Tally
     reals: Sequence[neighbours.Real]
@@ -50,7 +32,8 @@ def gather(cases: Sequence[Case]) -> dict[int, Facts]:
     )
     for lesson in sorted(map(Taught._make, rows.values_list(*Taught._fields))):
         lessons[lesson.pattern].append(lesson)
-    cases = [case for case in cases if case.pattern in lessons and not case.verdict]
+    patterns = {key: Pattern(taught, now) for key, taught in lessons.items()}
+    cases = [case for case in cases if case.pattern in patterns and not case.verdict]
     if not cases:
         return {}
     tallies = Tally.objects.in_bulk({key for case in cases for key in (case.pattern, case.key)})
@@ -58,8 +41,7 @@ def gather(cases: Sequence[Case]) -> dict[int, Facts]:
     return {
         case.pk: Facts(
             case,
-            now,
-            lessons[case.pattern],
+            patterns[case.pattern],
             tallies[case.pattern],
             tallies[case.key],
             reals[case.queue_id],

@@ -3,6 +3,7 @@
 It may not close a request, judge whether it is worth doing, or name a queue that takes none.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -19,6 +20,8 @@ from triage.models import Case, Request, RoutingExample
 
 if TYPE_CHECKING:
     from agents.router.classifier import Classifier, Guess
+
+logger = logging.getLogger(__name__)
 
 # Between fits, the threshold is set again after this many answers.
 ANSWERS_A_THRESHOLD = 25
@@ -56,9 +59,16 @@ def study() -> None:
     if memory.classifier is None or classifier.is_refit_due(memory.fitted_at, newest):
         rows = RoutingExample.objects.filter(queue__in=requests.destinations()).order_by("-pk")
         latest = rows.values_list("text", "queue")[: classifier.MAX_EXAMPLES]
-        embed = semantic.load(settings.SEMANTIC_MODEL) if settings.SEMANTIC_MODEL else None
+        try:
+            embed = semantic.load(settings.SEMANTIC_MODEL) if settings.SEMANTIC_MODEL else None
+        except semantic.ModelUnavailable as error:
+            logger.error("%s The router goes by words alone.", error)
+            embed = None
         examples = [classifier.Example(*row) for row in list(latest)[::-1]]
-        memory.classifier, memory.fitted_at = classifier.Classifier(examples, embed=embed), newest
+        unanswered = Request.objects.filter(sent_to__isnull=False, example=None).order_by("-pk")
+        routed = list(unanswered.values_list("text", flat=True)[: classifier.MAX_ROUTED])[::-1]
+        memory.classifier = classifier.Classifier(examples, embed=embed, routed=routed)
+        memory.fitted_at = newest
     if (
         memory.fitted_at > memory.threshold_at
         or newest >= memory.threshold_at + ANSWERS_A_THRESHOLD

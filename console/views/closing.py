@@ -42,6 +42,10 @@ def closing(request: Request, name: str | None = None) -> HttpResponse:
         .order_by("-pk"),
         "days": misses.PERIOD_DAYS,
         "whole": report.whole,
+        "reopened": report.reopened,
+        "tighter_rate": min(1, round(queue.audit_rate * tighter.factor, 3))
+        if (tighter := report.whole.tighter)
+        else None,
         "weeks": report.weeks,
         "kinds": [(KINDS.get(kind, kind), each) for kind, each in report.by_kind.items()],
         "closers": list(report.by_closer.items())[:CLOSERS_LISTED],

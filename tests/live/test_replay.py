@@ -110,3 +110,14 @@ def test_a_bad_place_for_the_outcomes_is_refused_at_once(live, out, cause):
     (live.folder / "h.csv").write_text("time,title,verdict\n1773482400,a,noise\n")
 
     assert cause in live.run("replay", "h.csv", "--out", out, check=False).stderr
+
+
+def test_a_history_that_is_newest_first_gives_the_same_outcomes(live):
+    rows = [[START + 1_800 * n, "Backup slow", "a", "noise"] for n in range(12)]
+
+    forwards, backwards = (
+        [o["handled_by"] for o in replay(live, each)] for each in (rows, rows[::-1])
+    )
+
+    assert forwards == backwards[::-1]
+    assert forwards[:3] == ["person", "person", "auto"]

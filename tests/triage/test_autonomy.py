@@ -47,6 +47,7 @@ def test_one_switch_stops_every_kind_of_closer_even_in_cases_already_closed(desk
 
 def test_a_miss_suspends_its_closer_reopens_what_it_closed_nearby_and_tells_supervisors(desk):
     desk.apply(rules=[rule('title == "Disk full"'), rule('title == "Other"', "other")])
+    desk.apply(rules=[rule('host == "b"', "overlapping")])
     long_before = desk.alert(host="b")
     desk.wait(hours=5)
     missed, nearby, other = desk.alert(), desk.alert(host="b"), desk.alert("Other", "b")
@@ -55,14 +56,17 @@ def test_a_miss_suspends_its_closer_reopens_what_it_closed_nearby_and_tells_supe
 
     desk.verdict(missed, "real")
 
-    assert guards(nearby, same_host_since, desk.alert(host="d")) == ["suspended"] * 3
+    assert guards(nearby, same_host_since, desk.alert(host="b")) == ["near_miss"] * 2 + ["closed"]
+    held = desk.alert(host="d")
+    assert held.guard == "suspended"
     assert guards(long_before, elsewhere_since, other) == ["closed"] * 3
     assertContains(desk.browser("sue").get("/trail/"), f"case {missed.pk} closed automatically")
     assertNotContains(desk.browser("olga").get("/trail/"), "A miss")
 
     desk.browser("sue").post("/misses/security/act/", {"resume": Standing.objects.get().pk})
 
-    assert guards(nearby) == ["closed"]
+    desk.apply(rules=[rule("true", "all")])
+    assert guards(held, nearby) == ["closed", "near_miss"]
     assertNotContains(desk.browser("sam").get("/trail/"), "A miss:")
 
 
@@ -151,6 +155,7 @@ def test_a_close_that_the_gate_undoes_leaves_the_sample_and_a_new_close_is_drawn
     assert (Audit.objects.get().case, Closings.objects.get().cases) == (case, 1)
 
 
+@pytest.mark.fair_draws
 def test_the_rest_of_an_audited_hour_is_audited_too_once_it_is_whole(desk):
     desk.apply(rules=[rule("true")])
     desk.change_queue(audit_rate=0.2)
@@ -190,4 +195,31 @@ def test_the_case_page_is_blind_too_for_those_who_could_audit_it(desk):
     path = f"/cases/{desk.alert().pk}/"
 
     assertNotContains(desk.browser("sue").get(path), "Known noise")
+    assertNotContains(desk.browser("sue").get(f"{path}activity/"), "Known noise")
     assertContains(desk.browser("ana").get(path), "Known noise")
+
+
+@pytest.mark.fair_draws
+def test_cases_of_one_title_host_and_hour_are_drawn_independently(desk):
+    desk.apply(rules=[rule("true")])
+    desk.change_queue(audit_rate=1 / 3)
+
+    desk.send(
+        [
+            {"title": "Spray", "host": "a", "user": [f"u{n}-{k}" for k in range(99)]}
+            for n in range(40)
+        ]
+    )
+
+    assert len(desk.cases()) == 40
+    assert 0 < Audit.objects.count() < 40
+
+
+def test_a_real_that_is_taken_back_leaves_its_audit_to_be_answered(desk):
+    desk.change_queue(audit_rate=1)
+    case = desk.alert(state="resolved")
+
+    desk.verdict(case, "real")
+    desk.verdict(case, "noise")
+
+    assert list(audits.waiting_for(desk.user("sue"))) == [case.audits.get()]

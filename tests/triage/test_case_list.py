@@ -47,7 +47,9 @@ def test_a_bad_parameter_is_named(desk, query):
     assert response.json()["detail"].startswith(query.partition("=")[0])
 
 
-@pytest.mark.parametrize("path", ["/cases/" + "9" * 30, "/proposals/" + "9" * 30, "/nothing"])
+@pytest.mark.parametrize(
+    "path", ["/cases/" + "9" * 30, "/proposals/" + "9" * 30, "/requests/" + "9" * 30, "/nothing"]
+)
 def test_what_is_not_there_is_a_404_with_a_detail(desk, path):
     response = desk.call("ana", path)
 

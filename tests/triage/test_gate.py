@@ -100,6 +100,7 @@ def test_after_a_real_verdict_a_rule_stops_closing_the_same_thing_for_a_week(des
 
 
 @pytest.mark.promise(3)
+@pytest.mark.fair_draws
 def test_two_percent_of_closes_are_drawn_with_their_chance(desk):
     Standing.objects.create(
         queue=Queue.objects.get(name="security"), closer="rule:known", clean_audits=2

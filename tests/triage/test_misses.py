@@ -74,17 +74,20 @@ def test_the_bounds_are_exact_and_no_wider_than_they_must_be():
 
 
 def test_it_says_how_many_more_audits_would_halve_the_bound():
-    assert bounds.to_halve_the_margin([Stratum(0.02, 10_000, clean=200)]) == (200, 90)
+    assert bounds.to_halve_the_margin([Stratum(0.02, 10_000, clean=200)]) == (200, 90, 2)
     assert bounds.to_halve_the_margin([Stratum(0.02, 10_000, clean=190, waiting=10)])[0] == 10
     assert bounds.to_halve_the_margin([Stratum(1, 5, clean=5)]) is None
 
 
+@pytest.mark.fair_draws
 def test_the_page_estimates_misses_as_a_share_of_all_real_cases(desk):
     for n in range(6):
         desk.verdict(desk.alert("Seen", f"h{n}"), "real")
     desk.apply(rules=[rule('title == "Closed"')])
     desk.change_queue(audit_rate=1 / 3)
-    desk.send([{"title": "Closed", "host": f"h{n}"} for n in range(100)])
+    desk.send(
+        [{"title": "Closed", "host": f"h{n}", "time": desk.ago(hours=3 * n)} for n in range(100)]
+    )
     *clean, hit = Audit.objects.all()
     for audit in clean:
         desk.verdict(audit.case, "noise", by="sue")
@@ -96,15 +99,12 @@ def test_the_page_estimates_misses_as_a_share_of_all_real_cases(desk):
     report = desk.call("ana", "/queues/security/misses").json()
     whole = report["whole"]
     assert (whole["closed"], whole["found"], whole["caught"], whole["estimate"]) == (100, 1, 6, 2)
-    assert (whole["share"], whole["interval"], whole["share_interval"]) == (
-        2 / 8,
-        [1, 8],
-        [1 / 7, 8 / 14],
-    )
+    assert (whole["known"], whole["share"], whole["interval"]) == (2, 2 / 8, [2, 8])
+    assert whole["share_interval"] == [2 / 8, 8 / 14]
     assert report["by_closer"] == {"rule:known": whole}
     page = desk.browser("ana").get("/misses/", follow=True)
     assertContains(page, "About 25%")
-    assertContains(page, "95% interval: 14% to 57%")
+    assertContains(page, "95% interval: 25% to 57%")
 
 
 @pytest.mark.parametrize(

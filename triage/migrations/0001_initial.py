@@ -47,6 +47,7 @@ class Migration(migrations.Migration):
                 ("key", models.CharField(max_length=32)),
                 ("signature_version", models.PositiveSmallIntegerField(default=1)),
                 ("title", models.TextField()),
+                ("title_values", models.JSONField(default=list)),
                 ("entities", models.JSONField(default=list)),
                 ("search_text", models.TextField()),
                 (
@@ -116,7 +117,9 @@ class Migration(migrations.Migration):
                                 "A supervisor has stopped all automatic closing in this queue.",
                             ),
                             ("suspended", "What would close it is suspended after a miss."),
+                            ("near_miss", "What closed it has missed a real case nearby."),
                             ("new_entity", "Nobody has called this noise on this entity."),
+                            ("new_value", "Its title has a number that nobody has called noise."),
                             ("worse", "It is more severe than any that was called noise."),
                             ("burst", "It has far more alerts than those that were called noise."),
                             (
@@ -233,7 +236,6 @@ class Migration(migrations.Migration):
                 ("since", models.DateTimeField()),
                 ("last", models.DateTimeField()),
                 ("entities", models.BigIntegerField()),
-                ("last_spread", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
@@ -628,6 +630,7 @@ class Migration(migrations.Migration):
                 ),
                 ("imported_as", models.CharField(max_length=32, null=True, unique=True)),
                 ("title", models.TextField()),
+                ("title_values", models.JSONField(default=list)),
                 ("entity", models.TextField()),
                 ("pattern", models.CharField(max_length=32)),
                 ("key", models.CharField(max_length=32)),

@@ -27,6 +27,8 @@ class Case(models.Model):
     key = models.CharField(max_length=32)
     signature_version = models.PositiveSmallIntegerField(default=signatures.VERSION)
     title = models.TextField()
+    # What the signature masks in its alerts' titles, with null where they differ.
+    title_values = models.JSONField(default=list)
     entities = models.JSONField(default=list)
     search_text = models.TextField()
 
@@ -40,7 +42,7 @@ class Case(models.Model):
     resolved_at = models.DateTimeField(null=True)
     # Its source says "firing" and "resolved", so it fires until the source says otherwise.
     has_state = models.BooleanField(default=False)
-    # Seconds since its signature was last seen; on a new entity, since it last reached one.
+    # Seconds since its signature was last seen.
     silence = models.FloatField(null=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.NEW)
@@ -251,9 +253,7 @@ class Tally(models.Model):
     alerts = models.BigIntegerField()
     since = models.DateTimeField()
     last = models.DateTimeField()
-    # For a pattern: on how many entities, and when it last reached a new one.
     entities = models.BigIntegerField()
-    last_spread = models.DateTimeField()
 
 
 class DeadLetter(models.Model):

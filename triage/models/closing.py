@@ -18,6 +18,7 @@ class Lesson(models.Model):
     case = models.OneToOneField(Case, models.CASCADE, null=True, related_name="lesson")
     imported_as = models.CharField(max_length=32, null=True, unique=True)  # noqa: DJ001
     title = models.TextField()
+    title_values = models.JSONField(default=list)
     entity = models.TextField()
     pattern = models.CharField(max_length=32)
     key = models.CharField(max_length=32)

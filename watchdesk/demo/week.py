@@ -95,6 +95,8 @@ def _answer(random: Random, case: Case, actor: User) -> None:
     if kind := traffic.kind_of(case.title):
         note = kind.note if random.random() < 0.5 else ""
         verdicts.give_verdict(case.pk, actor=actor, verdict=Verdict(kind.verdict), note=note)
+        if kind.verdict == Verdict.REAL:
+            verdicts.resolve(case.pk, actor=actor)
 
 
 def _learning(end: datetime, source: Source) -> Iterator[Deed]:

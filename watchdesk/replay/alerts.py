@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from django.db.models import Min, QuerySet
+from django.db.models import Min
 
 from agents import pipeline
 from common import clock
 from common.text import count
-from triage import histories, lifecycle, verdicts
+from triage import histories, verdicts
 from triage.intake.cleaning import Incoming
 from triage.intake.storing import store
 from triage.models import Alert, Audit, Case, Queue, Source
@@ -44,6 +44,8 @@ class AlertDesk:
         self.seen: set[int] = set()
         self.units: dict[tuple[str, str, int], Unit] = {}
         self.to_resolve: deque[tuple[datetime, int]] = deque()
+        # By case: when it was put before the analyst, and why.
+        self.to_answer: dict[int, tuple[datetime, str]] = {}
         self.asked_because: Counter[str] = Counter()
 
     def take(self, rows: list[Incoming]) -> None:
@@ -61,12 +63,19 @@ class AlertDesk:
         pipeline.drain()
 
     def next_due(self) -> datetime | None:
-        firsts = Case.objects.filter(queue=self.queue, queued_at__isnull=False, verdict="")
-        put = [
-            firsts.aggregate(at=Min("queued_at"))["at"],
-            self._audits().aggregate(at=Min("ready_at"))["at"],
-        ]
-        times = [at + ANSWERS_AFTER for at in put if at]
+        """Also notes what has just been put before the analyst, so call it after each change."""
+        now = clock.now()
+        queued = Case.objects.filter(queue=self.queue, queued_at__gte=now, verdict="")
+        for case_id, guard in queued.order_by("pk").values_list("pk", "guard"):
+            self.to_answer.setdefault(case_id, (now, guard))
+        drawn = Audit.objects.filter(queue=self.queue, answered_at=None).order_by("pk")
+        times = []
+        for case_id, at in drawn.values_list("case", "ready_at"):
+            if at <= now:
+                self.to_answer.setdefault(case_id, (now, "audit"))
+            else:
+                times.append(at)
+        times += [at + ANSWERS_AFTER for at, _ in list(self.to_answer.values())[:1]]
         times += [at for at, _ in list(self.to_resolve)[:1]]
         expiring = Case.objects.filter(rejudge_at__isnull=False)
         times += filter(None, [expiring.aggregate(at=Min("rejudge_at"))["at"]])
@@ -78,11 +87,9 @@ class AlertDesk:
             _, case_id = self.to_resolve.popleft()
             self._look_at(case_id)
             verdicts.resolve(case_id, actor=self.analyst)
-        waiting = lifecycle.waiting().filter(verdict="", queued_at__lte=now - ANSWERS_AFTER)
-        asked = dict(waiting.order_by("pk").values_list("pk", "guard"))
-        drawn = self._audits().filter(ready_at__lte=now - ANSWERS_AFTER).order_by("pk")
-        asked |= dict.fromkeys(drawn.values_list("case", flat=True), "audit")
-        for case_id, why in asked.items():
+        # Even one that has closed by itself meanwhile: it was put before them all the same.
+        for case_id in [pk for pk, (at, _) in self.to_answer.items() if at + ANSWERS_AFTER <= now]:
+            _, why = self.to_answer.pop(case_id)
             is_real = self.is_real(self._look_at(case_id))
             verdict = Verdict.REAL if is_real else Verdict.NOISE
             verdicts.give_verdict(case_id, actor=self.analyst, verdict=verdict)
@@ -141,9 +148,6 @@ class AlertDesk:
         ids = list(fresh.values_list("pk", flat=True))
         self.last_id = ids[-1]
         return ids
-
-    def _audits(self) -> QuerySet[Audit]:
-        return Audit.objects.filter(queue=self.queue, answered_at=None)
 
     def _look_at(self, case_id: int) -> list[int]:
         ids = list(Alert.objects.filter(case=case_id).values_list("pk", flat=True))

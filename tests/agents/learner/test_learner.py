@@ -111,9 +111,46 @@ def test_a_new_host_is_no_surprise_only_while_a_title_keeps_spreading(desk):
         desk.teach(host=host)
     assert desk.alert(host="d").state == "closed"
 
-    desk.wait(hours=4)
+    desk.wait(hours=2)
+    assert desk.alert(host="e").state == "closed"
 
-    assert desk.alert(host="e").guard == "new_entity"
+    desk.wait(hours=2)
+
+    assert desk.alert(host="f").guard == "new_entity"
+
+
+def test_its_own_closes_do_not_keep_a_title_spreading(desk):
+    for host in "abc":
+        desk.teach(host=host)
+
+    states = [desk.alert(host=f"new-{n}").state for n in range(6)]
+
+    assert states == ["closed"] * 3 + ["open"] * 3
+
+
+def test_a_young_title_that_keeps_to_its_hosts_is_not_spreading(desk):
+    for host in "abc":
+        desk.teach(host=host, times=3)
+
+    assert desk.alert(host="new").guard == "new_entity"
+
+
+def test_one_harmless_burst_does_not_vouch_for_a_larger_one(desk):
+    desk.teach(times=3)
+    desk.send([{"title": "Disk full", "host": "web-1"}] * 60)
+    desk.verdict(desk.cases()[-1], "noise")
+
+    desk.send([{"title": "Disk full", "host": "web-1"}] * 60)
+
+    assert (desk.cases()[-1].state, desk.alert().guard) == ("closed", "burst")
+
+
+def test_a_number_that_names_something_is_not_vouched_for_by_another(desk):
+    for event, job in (4624, 1), (4624, 2), (4625, 3), (4625, 4):
+        desk.teach(f"Event {event} in job {job}")
+    assert desk.alert("Event 4624 in job 77").state == "closed"
+
+    assert desk.alert("Event 1102 in job 77").guard == "new_value"
 
 
 def test_a_burst_under_a_familiar_title_reopens_its_case(desk):

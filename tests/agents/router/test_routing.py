@@ -38,6 +38,7 @@ def train(desk, requests):
             desk.call("ana", f"/cases/{case.pk}/route", {"queue": queue})
 
 
+@pytest.mark.fair_draws
 def test_it_learns_to_send_on_what_it_is_sure_of_and_leaves_the_rest_with_its_guesses(desk):
     first = ask(desk, "website outage")
     assert (first.queue.name, first.state, first.findings.get().reason) == (
@@ -125,7 +126,20 @@ def test_sending_it_to_a_queue_that_one_cannot_see_moves_on_to_the_next(desk):
     reply = desk.browser("ana").post(f"/cases/{first.pk}/act/", {"do": "send", "queue": "uptime"})
 
     assert reply.url.startswith(f"/cases/{second.pk}/")
-    assert desk.call("ana", f"/cases/{second.pk}/route", {"queue": "front"}).status_code == 422
+    assert desk.call("ana", f"/cases/{second.pk}/route", {"queue": "nowhere"}).status_code == 422
+    desk.browser("olga").post(f"/cases/{first.pk}/act/", {"send-to": "front"})
+    assert (desk.cases()[0].queue.name, RoutingExample.objects.count()) == ("front", 0)
+
+
+@pytest.mark.promise(8)
+def test_a_request_does_not_carry_a_proposal_into_another_queue(desk):
+    case = ask(desk, "a")
+    desk.call("ana", f"/cases/{case.pk}/route", {"queue": "security"})
+    desk.propose(case=case.pk)
+
+    desk.call("ana", f"/cases/{case.pk}/route", {"queue": "uptime"})
+
+    assertNotContains(desk.browser("olga").get(f"/cases/{case.pk}/"), "Erase every file")
 
 
 @pytest.mark.promise(5)

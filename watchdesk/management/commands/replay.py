@@ -1,4 +1,5 @@
 import csv
+import re
 from pathlib import Path
 from typing import Any
 
@@ -44,12 +45,12 @@ class Command(DeskCommand):
         with out.open("w", newline="", encoding="utf-8") as sheet:
             writer = csv.writer(sheet)
             writer.writerow(["row", "handled_by", "reason", "queue"])
-            for row, outcome in enumerate(desk.outcomes(), start=1):
+            for row, outcome in enumerate(history.in_file_order(desk.outcomes()), start=1):
                 by = "person" if outcome.by_person else "auto"
                 writer.writerow([row, by, outcome.reason, as_text(outcome.queue)])
         self.stdout.write("\n".join(desk.summary()))
 
 
 def as_text(cell: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell
+    """A spreadsheet would run a formula. A name such as @it-help is none, and is left to match."""
+    return f"'{cell}" if re.match(r"=|[-+@].*[(|!]", cell, re.DOTALL) else cell
