@@ -1,3 +1,5 @@
+from functools import partial
+
 from django.apps import AppConfig
 from django.contrib.auth.signals import user_logged_in
 
@@ -6,6 +8,10 @@ class AccountsConfig(AppConfig):
     name = "accounts"
 
     def ready(self) -> None:
-        from accounts.services import record_sign_in
+        from allauth.mfa.signals import authenticator_added, authenticator_removed
+
+        from accounts.services import record_second_factor, record_sign_in
 
         user_logged_in.connect(record_sign_in)
+        authenticator_added.connect(partial(record_second_factor, "added"), weak=False)
+        authenticator_removed.connect(partial(record_second_factor, "removed"), weak=False)

@@ -9,6 +9,9 @@ class User(AbstractUser):
     last_name = None  # type: ignore[assignment]
     full_name = models.CharField(max_length=150, blank=True)
     is_service = models.BooleanField(default=False)
+    # Where signed news of this user's own proposals is posted.
+    callback_url = models.TextField(blank=True)
+    away_until = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.full_name or self.username

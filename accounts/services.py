@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.contrib.auth.tokens import default_token_generator
 from django.core import signing
@@ -74,3 +75,19 @@ def invite(user: User, *, actor: User | None = None, admin: bool = False) -> str
 @transaction.atomic
 def record_sign_in(user: User, **_: object) -> None:
     trail.record(trail.draft(Event.SIGNED_IN, actor=user))
+
+
+@transaction.atomic
+def record_second_factor(
+    change: str, user: User, authenticator: Authenticator, **_: object
+) -> None:
+    if authenticator.type != Authenticator.Type.RECOVERY_CODES:  # they come and go with the factor
+        trail.record(trail.draft(Event.SECOND_FACTOR, actor=user, change=change))
+
+
+@transaction.atomic
+def reset_second_factor(user: User) -> None:
+    if Authenticator.objects.filter(user=user).delete()[0]:
+        trail.record(
+            trail.draft(Event.SECOND_FACTOR, why=f"That of {user.username}.", change="removed")
+        )

@@ -1,11 +1,14 @@
-from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path
+from allauth.account import views as allauth
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
 
 from accounts import views
 
 urlpatterns = [
-    path("login/", LoginView.as_view(template_name="accounts/login.html"), name="login"),
-    path("logout/", LogoutView.as_view(), name="logout"),
+    path("login/", allauth.login, name="account_login"),
+    path("logout/", LogoutView.as_view(), name="account_logout"),
+    path("confirm/", allauth.reauthenticate, name="account_reauthenticate"),
+    path("second-factor/", include("allauth.mfa.urls")),
     path("setup/<token>/", views.setup, name="setup"),
     path("password/<uidb64>/<token>/", views.SetPassword.as_view(), name="set-password"),
 ]

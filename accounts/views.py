@@ -1,3 +1,4 @@
+from allauth.mfa.utils import is_mfa_enabled
 from django.contrib.auth import login
 from django.contrib.auth.forms import SetPasswordForm
 from django.contrib.auth.views import PasswordResetConfirmView
@@ -42,5 +43,7 @@ class SetPassword(PasswordResetConfirmView):
 
     @transaction.atomic
     def form_valid(self, form: "SetPasswordForm[User]") -> HttpResponse:
+        # A link stands in for the password, and not for a second factor.
+        self.post_reset_login = not is_mfa_enabled(form.user)
         trail.record(trail.draft(Event.PASSWORD_SET, actor=form.user))
         return super().form_valid(form)

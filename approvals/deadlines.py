@@ -1,42 +1,82 @@
 """What happens when nobody answers. Deadlines are columns, so they outlive any process."""
 
+from contextlib import nullcontext
+from datetime import datetime
+
 from django.db import transaction
+from django.db.models import Q
 
-from approvals.models import Proposal, State
-from approvals.transitions import move, note, reach
+from accounts.models import User
+from accounts.services import require_person
+from approvals import outcomes, transitions
+from approvals.models import UNDER_WAY, Proposal, State
+from approvals.transitions import note, take
 from common import clock
+from common.errors import Forbidden
+from trail import services as trail
 from trail.events import Event
+from triage import lifecycle, verdicts
 
-LOST = "The worker stopped during the call. Check the target to see whether it took effect."
+LOST = "No word came of how it went. Check the target to see whether it took effect."
 
 
-def sweep() -> None:
-    for proposal in Proposal.objects.filter(deadline__lte=clock.now()).order_by("deadline"):
+def sweep() -> bool:
+    """Says whether any was due."""
+    now = clock.now()
+    due = list(
+        Proposal.objects.filter(Q(deadline__lte=now) | Q(remind_at__lte=now), state__in=UNDER_WAY)
+    )
+    for proposal in due:
         enforce(proposal)
+    return bool(due)
 
 
 def enforce(proposal: Proposal) -> None:
-    """Escalate, expire or give up on the proposal if its time has come."""
-    while proposal.deadline and proposal.deadline <= clock.now():
-        with transaction.atomic():
-            if not _advance(proposal):
-                proposal.refresh_from_db()
+    """Remind, escalate, expire, lapse or give up on the proposal if its time has come."""
+    if not (_has_come(proposal.deadline) or _has_come(proposal.remind_at)):
+        return
+    # Whoever takes both takes the cases first, and then the proposal.
+    with lifecycle.changing_cases() if proposal.case_id else nullcontext(), transaction.atomic():
+        if not take(proposal, *UNDER_WAY):
+            return
+        if _has_come(proposal.deadline):
+            _advance(proposal)
+        elif _has_come(proposal.remind_at):
+            transitions.change(proposal, remind_at=None)
+            note(Event.REMINDED, proposal)
 
 
-def _advance(proposal: Proposal) -> bool:
-    later = proposal.policy.steps[proposal.step + 1 :]
+def set_away(user: User, until: datetime | None, *, actor: User) -> None:
+    """Someone who is away can still sign, but no step waits for them."""
+    require_person(actor)
+    if actor != user and not actor.is_superuser:
+        raise Forbidden("Only an administrator marks someone else as away.")
+    with lifecycle.changing_cases():
+        User.objects.filter(pk=user.pk).update(away_until=until)
+        where = f"away until {until:%Y-%m-%d %H:%M} UTC" if until else "back"
+        trail.record(trail.draft(Event.AWAY, actor=actor, name=user.username, where=where))
+        skip_hopeless_steps()
+
+
+def skip_hopeless_steps() -> None:
+    """Who could sign has changed. Call it inside `changing_cases()`."""
+    for proposal in Proposal.objects.filter(state=State.PENDING).order_by("pk"):
+        if transitions.has_later_step(proposal) and take(proposal, State.PENDING):
+            transitions.skip_hopeless_steps(proposal)
+
+
+def _has_come(moment: datetime | None) -> bool:
+    return moment is not None and moment <= clock.now()
+
+
+def _advance(proposal: Proposal) -> None:
     if proposal.state == State.EXECUTING:
-        moved = move(proposal, state=State.UNKNOWN, deadline=None, result=LOST)
-        if moved:
-            note(Event.UNKNOWN, proposal, why=LOST)
-    elif later:
-        # Counted from now, so that after an outage each step still gets its time.
-        moved = move(proposal, step=proposal.step + 1, deadline=clock.now() + later[0].within)
-        if moved:
-            reach(proposal)
-            note(Event.ESCALATED, proposal, group=", ".join(later[0].groups))
+        outcomes.record(proposal, outcomes.Outcome(State.UNKNOWN, LOST))
+    elif proposal.is_pending and transitions.has_later_step(proposal):
+        transitions.escalate(proposal)
     else:
-        moved = move(proposal, state=State.EXPIRED, deadline=None)
-        if moved:
-            note(Event.EXPIRED, proposal)
-    return moved
+        event = Event.EXPIRED if proposal.is_pending else Event.LAPSED
+        transitions.end(proposal, State.EXPIRED, proposal.result, event=event)
+        if proposal.case_id:
+            why = f"{proposal} did not run, so the case needs another look."
+            verdicts.hand_back(proposal.case_id, proposal.proposer, proposal.proposed_at, why)

@@ -1,62 +1,97 @@
+"""What approvers do."""
+
+from datetime import timedelta
+
 from django.db import transaction
 
+from accounts.assurance import Assurance
 from accounts.models import User
 from accounts.services import require_person
-from approvals import deadlines, policies, selectors
+from approvals import deadlines, policies, proposals, selectors, transitions
+from approvals.definitions import Policy
 from approvals.models import Channel, Choice, Proposal, State
-from approvals.transitions import move, note, take
+from approvals.transitions import note
 from common import clock
-from common.errors import Conflict, Forbidden
-from common.text import written
-from common.wake import wake
+from common.errors import Conflict, Forbidden, Invalid
+from common.text import canonical, spell_duration, written
 from trail.events import Event
 
 
 def decide(
-    proposal: Proposal, *, actor: User, choice: Choice, digest: str, reason: str, channel: Channel
+    proposal: Proposal,
+    *,
+    actor: User,
+    choice: Choice,
+    digest: str,
+    reason: str,
+    assurance: Assurance | None,
+    alternative: object = None,
 ) -> None:
-    """`digest` is that of the proposal as the decider saw it."""
+    """`digest` is that of the proposal as the decider saw it. A token gives no `assurance`."""
     require_person(actor)
     # A deadline holds from the moment that it passes, not from when a sweep notices.
     deadlines.enforce(proposal)
-    if proposal.proposer_id == actor.pk:
-        raise Forbidden("You proposed this, so others must decide. You can withdraw it.")
     if actor.pk in policies.interested(proposal):
-        raise Forbidden("This is for a request of your own, so others must decide.")
+        raise Forbidden("You proposed, changed or requested this, so others must decide.")
     if not selectors.is_approver(actor, proposal):
         raise Forbidden("You are not among the approvers that this proposal has reached.")
+    channel = Channel.BROWSER if assurance else Channel.TOKEN
     with transaction.atomic():
-        if not take(proposal, State.PENDING):
-            raise Conflict(f"This proposal is already settled: it is {proposal.state}.")
-        if digest != proposal.digest:
-            raise Conflict("digest: this is not the proposal that you were shown. Read it again.")
-        if proposal.decisions.filter(user=actor).exists():
+        # Whatever changes who may decide also changes the digest.
+        proposals.require_pending(proposal, digest)
+        if policies.current(proposal).filter(user=actor).exists():
             raise Conflict("You have already decided on this proposal.")
+        if lack := lacking(proposal.policy, assurance, choice):
+            raise Forbidden(lack)
         reason = written(reason, "reason", required=choice == Choice.REJECT)
         proposal.decisions.create(
-            user=actor, choice=choice, digest=digest, reason=reason, channel=channel, at=clock.now()
+            user=actor,
+            choice=choice,
+            digest=digest,
+            reason=reason,
+            alternative_json=_as_json(alternative if choice == Choice.REJECT else None),
+            channel=channel,
+            at=clock.now(),
         )
         if choice == Choice.REJECT:
-            move(proposal, state=State.REJECTED, deadline=None, result=reason)
-            note(Event.REJECTED, proposal, actor=actor, why=reason, channel=channel)
+            transitions.end(proposal, State.REJECTED, reason, actor=actor, channel=channel)
             return
-        signed, quorum = approvals(proposal), proposal.policy.quorum
-        note(
-            Event.APPROVED,
-            proposal,
-            actor=actor,
-            why=reason,
-            channel=channel,
-            approvals=signed,
-            quorum=quorum,
-        )
+        signed, quorum = policies.approvals(proposal), proposal.policy.quorum
+        counts = {"approvals": signed, "quorum": quorum}
+        note(Event.APPROVED, proposal, actor=actor, why=reason, channel=channel, **counts)
         if signed >= quorum:
-            move(proposal, state=State.APPROVED, deadline=None)
-            wake("approvals.execute")
+            transitions.approve(proposal)
 
 
-def approvals(proposal: Proposal) -> int:
-    """How many have approved this very proposal, and still have the right to."""
-    signers = policies.signers(proposal.policy.groups(proposal.step))
-    given = proposal.decisions.filter(choice=Choice.APPROVE, digest=proposal.digest)
-    return given.filter(user__in=signers.values("pk")).count()
+def lacking(policy: Policy, assurance: Assurance | None, choice: Choice = Choice.APPROVE) -> str:
+    """What the policy asks of a sign-in that this one has not got. Saying no takes no more."""
+    proof_needed = choice == Choice.APPROVE and (policy.second_factor or policy.signed_in_within)
+    if assurance is None:
+        refused = proof_needed or not policy.tokens
+        return "This policy takes decisions only in the browser, not by token." if refused else ""
+    if not proof_needed:
+        return ""
+    at = assurance.second_factor_at if policy.second_factor else assurance.signed_in_at
+    if at and clock.now() - at <= (policy.signed_in_within or timedelta.max):
+        return ""
+    what = "your second factor" if policy.second_factor else "a sign-in"
+    when = f" within {spell_duration(policy.signed_in_within)}" if policy.signed_in_within else ""
+    return f"To approve, this policy asks for {what}{when}."
+
+
+@transaction.atomic
+def comment(proposal: Proposal, *, actor: User, text: str) -> None:
+    """Ask a question, or answer one. The deadline runs on."""
+    if not selectors.may_edit(actor, proposal):
+        raise Forbidden("Only its proposers and approvers write on a proposal.")
+    text = written(text, "text", required=True)
+    proposals.require_pending(proposal)
+    proposal.comments.create(author=actor, text=text, at=clock.now())
+    note(Event.ASKED, proposal, actor=actor, why=text)
+
+
+def _as_json(alternative: object) -> str:
+    try:
+        return written(canonical(alternative or None), "alternative")
+    except (ValueError, RecursionError) as error:
+        raise Invalid("alternative: it must be text, or plain JSON.") from error

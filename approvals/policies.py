@@ -1,18 +1,20 @@
-from django.db.models import QuerySet
+"""Who may sign for a proposal, and whose signatures count."""
+
+from django.db.models import Q, QuerySet
 
 from accounts.models import User
 from approvals.definitions import Policy, Step
-from approvals.models import Action, Proposal
+from approvals.models import Action, Choice, Decision, Proposal
+from common import clock
 from triage import rights
 
 
-def policy_for(action: Action) -> Policy:
-    """The action's policy with its approvers named, as a proposal made now would get it."""
-    policy = action.definition.approval
+def with_approvers(policy: Policy, action: Action) -> Policy:
+    """The policy with its approvers named, as a proposal made now would get it."""
     if policy.steps:
         return policy
     supervisors = rights.groups_in(action.queue, rights.Role.SUPERVISOR)
-    return Policy(quorum=policy.quorum, steps=[Step(group=supervisors)] if supervisors else [])
+    return policy.model_copy(update={"steps": [Step(group=supervisors)] if supervisors else []})
 
 
 def signers(groups: list[str]) -> QuerySet[User]:
@@ -21,9 +23,34 @@ def signers(groups: list[str]) -> QuerySet[User]:
 
 
 def interested(proposal: Proposal) -> set[int]:
-    """Who may not decide on it: its proposer, and whoever made the request that it is for."""
+    """Who may not decide on it: its proposers, and whoever made the request that it is for."""
     case = proposal.case
-    return {
-        proposal.proposer_id,
-        *([case.request.requester_id] if case and case.is_request else []),
-    }
+    editors = proposal.editors.values_list("pk", flat=True) if proposal.revision else []
+    requester = [case.request.requester_id] if case and case.is_request else []
+    return {proposal.proposer_id, *editors, *requester}
+
+
+def approvers(proposal: Proposal, *, up_to_step: int | None) -> QuerySet[User]:
+    return signers(proposal.policy.groups(up_to_step)).exclude(pk__in=interested(proposal))
+
+
+def current(proposal: Proposal) -> QuerySet[Decision]:
+    """The decisions on the proposal as it now stands."""
+    return proposal.decisions.filter(digest=proposal.digest)
+
+
+def approvals(proposal: Proposal) -> int:
+    """How many have approved this very proposal, and still have the right to."""
+    allowed = approvers(proposal, up_to_step=proposal.step).values("pk")
+    return current(proposal).filter(choice=Choice.APPROVE, user__in=allowed).count()
+
+
+def still_to_sign(proposal: Proposal) -> QuerySet[User]:
+    decided = current(proposal).values("user")
+    return approvers(proposal, up_to_step=proposal.step).exclude(pk__in=decided)
+
+
+def can_reach_quorum(proposal: Proposal) -> bool:
+    """With those whom it has reached so far, and who are not away."""
+    present = still_to_sign(proposal).filter(Q(away_until=None) | Q(away_until__lte=clock.now()))
+    return approvals(proposal) + present.count() >= proposal.policy.quorum

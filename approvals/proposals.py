@@ -1,4 +1,4 @@
-"""Asking for an action, and taking the request back."""
+"""What proposers do: ask for an action, change it, hurry it, take it back, or undo it."""
 
 import uuid
 from typing import Any
@@ -6,13 +6,14 @@ from typing import Any
 from django.db import transaction
 
 from accounts.models import User
-from approvals import policies, selectors
-from approvals.arguments import validated
-from approvals.models import Action, Proposal, State
-from approvals.transitions import move, note, reach, take
+from accounts.services import require_person
+from approvals import deadlines, selectors, terms, transitions
+from approvals.definitions import Policy
+from approvals.models import LIVE, Action, Proposal, State
+from approvals.transitions import note, take
 from common import clock
 from common.errors import Conflict, Forbidden, Invalid, NotFound
-from common.text import count, storable, written
+from common.text import key_of, storable, written
 from trail.events import Event
 from triage import lifecycle, verdicts
 from triage import selectors as cases
@@ -20,49 +21,119 @@ from triage.models import Case
 
 
 def propose(
-    *, actor: User, action: str, arguments: dict[str, Any], reason: str, case_id: int | None = None
+    *,
+    actor: User,
+    action: str,
+    arguments: dict[str, Any],
+    reason: str,
+    case_id: int | None = None,
+    request_key: str = "",
 ) -> Proposal:
+    """Asking again under the same `request_key` gives the same proposal."""
+    found = action_for(actor, action)
+    asked = key_of(action, terms.check(found.definition, arguments), case_id)
+    reason, case = written(reason, "reason", required=True), _evidence(actor, found, case_id)
+    request_key = key_of(request_key) if request_key else ""
+    if earlier := _asked_before(actor, request_key, asked):
+        return earlier
+    worked = terms.work_out(found, arguments, case)
     # `apply` holds the same lock, so no proposal is made of a definition that is being replaced.
     with lifecycle.changing_cases():
-        proposal = _draft(actor=actor, action=action, arguments=arguments, case_id=case_id)
-        proposal.reason = written(reason, "reason", required=True)
-        proposal.save()
-        reach(proposal)
-        case = proposal.case
-        # Claimed, the case cannot close by itself while the proposal waits.
-        if case and not (case.is_closed or case.claimed_by_id or actor.is_service):
-            verdicts.claim(case.pk, actor=actor)
-        note(Event.PROPOSED, proposal, actor=actor, why=f"{proposal.effect}\n{proposal.reason}")
+        if earlier := _asked_before(actor, request_key, asked):
+            return earlier
+        _require_free(found, worked)
+        proposal = _create(found, actor, reason, worked, case=case)
+        transitions.change(proposal, request_key=request_key, request_digest=asked)
+        unasked = worked.policy.quorum == 0 and _is_within_rate(found, worked.policy)
+        if not unasked:
+            transitions.put_to_people(proposal, worked)
+            transitions.require_enough_approvers(proposal)
+        _claim(case, actor)
+        note(Event.PROPOSED, proposal, actor=actor, why=f"{proposal.effect}\n{reason}")
+        if unasked:
+            transitions.change(proposal, ran_unasked=True)
+            transitions.approve(proposal)
+            note(Event.UNASKED, proposal, why=proposal.effect)
+        else:
+            transitions.skip_hopeless_steps(proposal)
     return proposal
 
 
-def _draft(*, actor: User, action: str, arguments: dict[str, Any], case_id: int | None) -> Proposal:
-    """The proposal that this would be, checked and not yet saved."""
-    found = action_for(actor, action)
-    definition, policy = found.definition, policies.policy_for(found)
-    arguments_json = validated(definition.arguments, arguments)
-    others = policies.signers(policy.groups()).exclude(pk=actor.pk).count()
-    if others < policy.quorum:
-        raise Conflict(
-            f"{found} needs {count(policy.quorum, 'approval')}, and has only "
-            f"{count(others, 'approver')} apart from you. Nobody approves their own proposal."
+def edit(proposal: Proposal, *, actor: User, arguments: dict[str, Any], digest: str) -> None:
+    """Every signature is void, the editor can no longer sign, and the steps start again."""
+    deadlines.enforce(proposal)
+    if not selectors.may_edit(actor, proposal):
+        raise Forbidden("Only its proposers and approvers can change a proposal.")
+    worked = terms.work_out(proposal.action, arguments, proposal.case)
+    with lifecycle.changing_cases():
+        require_pending(proposal, digest)
+        if worked.arguments_json == proposal.arguments_json:
+            raise Invalid("arguments: these are the arguments that it already has.")
+        _require_free(proposal.action, worked, apart_from=proposal)
+        before, proposal.revision = proposal.effect, proposal.revision + 1
+        proposal.editors.add(actor)
+        transitions.put_to_people(proposal, worked)
+        transitions.require_enough_approvers(proposal)
+        note(Event.EDITED, proposal, actor=actor, why=f"Was: {before}\nNow: {proposal.effect}")
+        transitions.skip_hopeless_steps(proposal)
+
+
+def require_pending(proposal: Proposal, digest: str | None = None) -> None:
+    """Take the proposal, if it still waits, and is still what `digest` was shown for."""
+    if not take(proposal, State.PENDING):
+        raise Conflict(f"This proposal is already settled: it is {proposal.state}.")
+    if digest is not None and digest != proposal.digest:
+        raise Conflict("digest: this is not the proposal that you were shown. Read it again.")
+
+
+@transaction.atomic
+def escalate(proposal: Proposal, *, actor: User, reason: str = "") -> None:
+    _require_proposer(proposal, actor, "escalate")
+    require_pending(proposal)
+    if not transitions.has_later_step(proposal):
+        raise Conflict("It has already reached all of its approvers.")
+    transitions.escalate(proposal, actor=actor, why=written(reason, "reason"))
+
+
+@transaction.atomic
+def withdraw(proposal: Proposal, *, actor: User, reason: str = "") -> None:
+    _require_proposer(proposal, actor, "withdraw")
+    if not take(proposal, State.PENDING, State.APPROVED):
+        raise Conflict(f"It is too late to withdraw: the proposal is {proposal.state}.")
+    transitions.end(proposal, State.WITHDRAWN, written(reason, "reason"), actor=actor)
+
+
+def undo(proposal: Proposal, *, actor: User, by_token: bool, reason: str = "") -> Proposal:
+    """Run the undo that the action declared when it was proposed."""
+    require_person(actor)
+    if not proposal.is_reversible:
+        raise Conflict("This action declares no undo.")
+    if not selectors.may_undo(actor, proposal):
+        raise Forbidden("Only its queue and its approvers can undo it, while the action exists.")
+    if by_token and not proposal.policy.tokens:
+        raise Forbidden("This policy refuses tokens. Undo it in the browser.")
+    with transaction.atomic():
+        if not take(proposal, State.SUCCEEDED):
+            raise Conflict(f"Only what succeeded can be undone. This is {proposal.state}.")
+        if proposal.undos.filter(state__in=LIVE).exists():
+            raise Conflict("It is already being undone.")
+        reason = written(reason, "reason") or f"To undo {str(proposal).lower()}."
+        same = terms.Terms(
+            proposal.arguments_json, f"Undo: {proposal.effect}", Policy(quorum=0), ""
         )
-    now = clock.now()
-    proposal = Proposal(
-        action=found,
-        queue_id=found.queue_id,
-        case=_evidence(actor, found, case_id),
-        proposer=actor,
-        proposed_at=now,
-        key=uuid.uuid4(),
-        target_json=definition.http.model_dump_json(),
-        arguments_json=arguments_json,
-        effect=definition.effect_of(arguments),
-        policy_json=policy.model_dump_json(),
-        deadline=now + policy.steps[0].within,
-    )
-    proposal.digest = proposal.compute_digest()
-    return proposal
+        undoing = _create(proposal.action, actor, reason, same, case=proposal.case, undoes=proposal)
+        undoing.reached.set(proposal.reached.all())
+        transitions.approve(undoing)
+        note(Event.UNDO_ASKED, proposal, actor=actor, why=reason)
+    return undoing
+
+
+def void_all(action: Action, why: str) -> None:
+    """What people were asked to sign is no longer what the action is."""
+    waiting = [State.PENDING, State.APPROVED]
+    for proposal in action.proposals.filter(state__in=waiting, undoes=None).order_by("pk"):
+        if take(proposal, *waiting):
+            transitions.end(proposal, State.WITHDRAWN, why)
 
 
 def action_for(actor: User, name: str) -> Action:
@@ -74,26 +145,66 @@ def action_for(actor: User, name: str) -> Action:
     return action
 
 
-@transaction.atomic
-def withdraw(proposal: Proposal, *, actor: User, reason: str = "") -> None:
-    if proposal.proposer_id != actor.pk:
-        raise Forbidden("Only its proposer can withdraw a proposal.")
-    if not _withdraw(proposal, actor, written(reason, "reason")):
-        raise Conflict(f"It is too late to withdraw: the proposal is {proposal.state}.")
+def _create(
+    action: Action,
+    actor: User,
+    reason: str,
+    worked: terms.Terms,
+    *,
+    case: Case | None,
+    undoes: Proposal | None = None,
+) -> Proposal:
+    proposal = Proposal.objects.create(
+        action=action,
+        queue_id=(undoes or action).queue_id,
+        case=case,
+        undoes=undoes,
+        proposer=actor,
+        reason=reason,
+        proposed_at=clock.now(),
+        key=uuid.uuid4(),
+        definition_json=(undoes or action).definition_json,
+        policy_json=worked.policy.model_dump_json(),
+    )
+    transitions.restate(proposal, worked)
+    return proposal
 
 
-def void_all(action: Action, why: str) -> None:
-    """What people were asked to sign is no longer what the action is."""
-    for proposal in action.proposals.filter(state__in=[State.PENDING, State.APPROVED]):
-        _withdraw(proposal, None, why)
+def _require_free(action: Action, worked: terms.Terms, apart_from: Proposal | None = None) -> None:
+    unchanged = {"definition_json": action.definition_json, "queue": action.queue_id}
+    if not Action.objects.filter(pk=action.pk, is_active=True, **unchanged).exists():
+        raise Conflict(f"{action} has just been changed. Try again.")
+    if worked.target_key:
+        live = action.proposals.filter(target_key=worked.target_key, state__in=LIVE)
+        if other := live.exclude(pk=apart_from.pk if apart_from else 0).first():
+            raise Conflict(f"{other} is for the same target, and is still {other.state}.")
 
 
-def _withdraw(proposal: Proposal, actor: User | None, why: str) -> bool:
-    if not take(proposal, State.PENDING, State.APPROVED):
-        return False
-    move(proposal, state=State.WITHDRAWN, deadline=None, result=why)
-    note(Event.WITHDRAWN, proposal, actor=actor, why=why)
-    return True
+def _is_within_rate(action: Action, policy: Policy) -> bool:
+    """Past its limit, a reversible action waits for a person like any other."""
+    since = clock.now() - policy.rate_limit.per
+    lately = action.proposals.filter(ran_unasked=True, proposed_at__gt=since)
+    return lately.count() < policy.rate_limit.runs
+
+
+def _asked_before(actor: User, request_key: str, asked: str) -> Proposal | None:
+    earlier = actor.proposals.filter(request_key=request_key).first() if request_key else None
+    if earlier and earlier.request_digest != asked:
+        raise Invalid(f"Idempotency-Key: {str(earlier).lower()} used it to ask for something else.")
+    return earlier
+
+
+def _claim(case: Case | None, actor: User) -> None:
+    """Claimed, the case cannot close by itself while the proposal waits."""
+    if case and not actor.is_service:
+        case.refresh_from_db()
+        if not (case.is_closed or case.claimed_by_id):
+            verdicts.claim(case.pk, actor=actor)
+
+
+def _require_proposer(proposal: Proposal, actor: User, verb: str) -> None:
+    if not selectors.is_proposer(actor, proposal):
+        raise Forbidden(f"Only its proposer can {verb} a proposal.")
 
 
 def _evidence(actor: User, action: Action, case_id: int | None) -> Case | None:

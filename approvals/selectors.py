@@ -5,9 +5,13 @@ from approvals.models import Action, Decision, Proposal, State
 from common.errors import NotFound
 from triage import rights
 
+EARLIER_LISTED = 5
+
 
 def visible_proposals(user: User) -> QuerySet[Proposal]:
-    mine = Q(queue__in=rights.queues_of(user)) | Q(proposer=user) | Q(_has_reached(user))
+    mine = (
+        Q(queue__in=rights.queues_of(user)) | Q(proposer=user) | _has_reached(user) | _edited(user)
+    )
     return Proposal.objects.filter(mine).select_related("action", "proposer", "queue")
 
 
@@ -20,9 +24,11 @@ def one(user: User, proposal_id: int) -> Proposal:
 
 def waiting_for(user: User) -> QuerySet[Proposal]:
     """What `user` could sign now, soonest deadline first."""
-    signed = Decision.objects.filter(proposal=OuterRef("pk"), user=user)
+    signed = Decision.objects.filter(proposal=OuterRef("pk"), digest=OuterRef("digest"), user=user)
     return (
-        Proposal.objects.filter(_has_reached(user), ~Exists(signed), state=State.PENDING)
+        Proposal.objects.filter(
+            _has_reached(user), ~_edited(user), ~Exists(signed), state=State.PENDING
+        )
         .exclude(proposer=user)
         .exclude(case__request__requester=user)
         .select_related("action", "proposer")
@@ -32,12 +38,38 @@ def waiting_for(user: User) -> QuerySet[Proposal]:
 
 def unknown_for(user: User) -> QuerySet[Proposal]:
     """Executions whose outcome `user` could settle."""
-    mine = Q(queue__in=rights.supervised_by(user)) | Q(_has_reached(user))
+    mine = Q(queue__in=rights.supervised_by(user)) | _has_reached(user)
     return Proposal.objects.filter(mine, state=State.UNKNOWN).select_related("action", "proposer")
 
 
+def earlier_executions(proposal: Proposal) -> list[Proposal]:
+    """Those of the same action on the same target."""
+    if not proposal.target_key:
+        return []
+    same = Proposal.objects.filter(action=proposal.action_id, target_key=proposal.target_key)
+    others = (
+        same.exclude(pk=proposal.pk) if proposal.is_under_way else same.filter(pk__lt=proposal.pk)
+    )
+    # A target that answered with an error may have acted all the same.
+    ran = others.filter(attempts__gt=0).exclude(result__startswith="Nothing was sent")
+    return list(ran.order_by("-pk")[:EARLIER_LISTED])
+
+
 def is_approver(user: User, proposal: Proposal) -> bool:
-    return proposal.reached.filter(user=user).exists()
+    return not user.is_service and proposal.reached.filter(user=user).exists()
+
+
+def is_proposer(user: User, proposal: Proposal) -> bool:
+    return user.pk == proposal.proposer_id or proposal.editors.filter(pk=user.pk).exists()
+
+
+def may_edit(user: User, proposal: Proposal) -> bool:
+    return is_proposer(user, proposal) or is_approver(user, proposal)
+
+
+def may_undo(user: User, proposal: Proposal) -> bool:
+    entitled = rights.sees(user, proposal.queue_id) or is_approver(user, proposal)
+    return entitled and proposal.action.is_active
 
 
 def may_propose(user: User, action: Action) -> bool:
@@ -55,6 +87,10 @@ def actions_for(user: User, *, queue_id: int | None = None) -> list[Action]:
     return [action for action in actions if may_propose(user, action)]
 
 
-def _has_reached(user: User) -> Exists:
+def _has_reached(user: User) -> Q:
     reached = Proposal.reached.through.objects
-    return Exists(reached.filter(proposal=OuterRef("pk"), group__user=user))
+    return Q(Exists(reached.filter(proposal=OuterRef("pk"), group__user=user)))
+
+
+def _edited(user: User) -> Q:
+    return Q(Exists(Proposal.editors.through.objects.filter(proposal=OuterRef("pk"), user=user)))

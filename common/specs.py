@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
@@ -50,8 +51,24 @@ def _name(text: str) -> str:
     return text
 
 
+def web_url(url: str, *, placeholders: bool = False) -> str:
+    parts = urlsplit(url)
+    if re.search(r"[{}]", parts.netloc if placeholders else url):
+        raise ValueError("the host is fixed; an argument can go only in an action's path or query")
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("give a full http:// or https:// URL")
+    if parts.username is not None:
+        raise ValueError("people see the URL, so name the credential's variable, as in token_env")
+    if re.search(r"\s", url):
+        raise ValueError("a URL has no spaces")
+    return url
+
+
 Duration = Annotated[timedelta, BeforeValidator(_duration), PlainSerializer(spell_duration)]
 Text = Annotated[str, Field(min_length=1, max_length=10_000), AfterValidator(_storable)]
+FixedUrl = Annotated[Text, AfterValidator(lambda url: web_url(url))]
+# The name of an environment variable.
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$", max_length=100)]
 Label = Annotated[str, Field(max_length=150), AfterValidator(_storable)]
 GroupName = Annotated[Label, Field(min_length=1)]
 Name = Annotated[str, Field(max_length=100), AfterValidator(_name)]

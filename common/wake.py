@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING
@@ -34,6 +34,18 @@ broker = Broker()
 # Set when this worker is told to stop. A task that loops should end after the piece in hand.
 stopping = threading.Event()
 _last_sent: dict[str, float] = {}
+
+
+def repeat(step: Callable[[], bool], *, threads: threading.Semaphore, pause: float = 0) -> None:
+    """Run `step` until it finds no work. With all of `threads` at it already, do nothing, so that
+    one task that hangs can never take the threads of the others.
+    """
+    if threads.acquire(blocking=False):
+        try:
+            while not stopping.is_set() and step():
+                time.sleep(pause)
+        finally:
+            threads.release()
 
 
 def wake(task: str) -> None:

@@ -14,9 +14,14 @@ PREFIX = "argument-"
 
 class ArgumentForm(forms.Form):
     def __init__(
-        self, schema: dict[str, Any], data: Mapping[str, Any] | None, known: Mapping[str, str]
+        self,
+        schema: dict[str, Any],
+        data: Mapping[str, Any] | None,
+        known: Mapping[str, Any],
+        *,
+        defaults: bool = True,
     ) -> None:
-        """`known` prefills the arguments that share a name with one of the case's entities."""
+        """`known` prefills the arguments of the same names."""
         super().__init__(data, label_suffix="")
         self.choices: dict[str, dict[str, object]] = {}
         for name, rules in schema.get("properties", {}).items():
@@ -26,10 +31,17 @@ class ArgumentForm(forms.Form):
             # Django treats help text as HTML.
             field.help_text = escape(rules.get("description", ""))
             field.required = name in schema.get("required", ())
-            if (initial := known.get(name, rules.get("default"))) is not None:
+            if (initial := known.get(name, rules.get("default") if defaults else None)) is not None:
+                if isinstance(initial, str) and "\n" in initial and name not in self.choices:
+                    field.widget = forms.Textarea({"rows": 4})
                 field.initial = shown(initial) if name in self.choices else initial
+
+    def ask_why(self, suggested: str) -> None:
         self.fields[REASON] = forms.CharField(
-            label="Why", widget=forms.Textarea({"rows": 3}), help_text="Approvers read this."
+            label="Why",
+            widget=forms.Textarea({"rows": 3}),
+            help_text="Approvers read this.",
+            initial=suggested,
         )
 
     def arguments(self) -> dict[str, Any]:
@@ -43,13 +55,21 @@ class ArgumentForm(forms.Form):
             for name, value in given.items()
         }
 
+    def changed(self, before: dict[str, Any]) -> dict[str, Any]:
+        """`before`, with only what its reader touched replaced: a form respells the rest."""
+        touched = {name.removeprefix(PREFIX) for name in self.changed_data if _differs(self[name])}
+        kept = {name: value for name, value in before.items() if name not in touched}
+        return kept | {name: value for name, value in self.arguments().items() if name in touched}
+
     def so_far(self) -> dict[str, Any]:
         """The arguments as they stand, for a preview."""
         if self.is_bound:
             self.is_valid()
             return self.arguments()
         initial = {name.removeprefix(PREFIX): field.initial for name, field in self.fields.items()}
-        return {name: value for name, value in initial.items() if value is not None}
+        return {
+            name: value for name, value in initial.items() if value is not None and name != REASON
+        }
 
     def _field(self, name: str, rules: dict[str, Any]) -> forms.Field:
         kind = rules.get("type")
@@ -68,3 +88,8 @@ class ArgumentForm(forms.Form):
 def _plain(value: object) -> object:
     """Someone who types 40 means 40, not 40.0."""
     return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _differs(field: forms.BoundField) -> bool:
+    """Apart from the line ends and outer spaces that a browser and a form change."""
+    return str(field.data).replace("\r\n", "\n").strip() != str(field.initial).strip()

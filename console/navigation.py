@@ -11,6 +11,7 @@ from django.http import HttpRequest
 from accounts.models import User
 from approvals import selectors as proposals
 from common import health
+from console.notify import notices
 from triage import audits, requests, rights, selectors
 from triage.models import Queue, Standing
 
@@ -37,6 +38,10 @@ class Navigation:
     @cached_property
     def approvals(self) -> int:
         return proposals.waiting_for(self.user).count() + proposals.unknown_for(self.user).count()
+
+    @cached_property
+    def unread(self) -> str:
+        return capped(notices.of(self.user).filter(is_read=False))
 
     @cached_property
     def supervises(self) -> bool:

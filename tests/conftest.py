@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, settings
 
 from common import append_only, clock
 from tests.helpers import Desk
-from tests.target import Target
+from tests.live.desk import free_port
+from tests.target import Mailbox, Target
 from triage import sampling
 
 settings.register_profile(
@@ -85,3 +86,12 @@ def committed_desk(transactional_db, time):
 def target():
     with Target() as server:
         yield server
+
+
+@pytest.fixture
+def mailbox(settings):
+    box = Mailbox(free_port())
+    box.server.start()
+    settings.SMTP_URL = box.url
+    yield box
+    box.server.stop()

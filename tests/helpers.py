@@ -12,6 +12,8 @@ from ruamel.yaml import YAML
 from accounts import tokens
 from accounts.models import User
 from agents import pipeline
+from approvals import deadlines, execution
+from console.notify import deliveries, news, notices, paging
 from trail.models import Entry
 from triage.models import Case, Source
 from watchdesk.config.applying import apply
@@ -81,7 +83,9 @@ class Desk:
         self.apply(queues=[CONFIG["queues"][0] | changes])
 
     def change_action(self, **changes):
-        self.apply(actions=[CONFIG["actions"][0] | changes])
+        """A key that is given as None is taken out."""
+        changed = CONFIG["actions"][0] | changes
+        self.apply(actions=[{key: value for key, value in changed.items() if value is not None}])
 
     def wait(self, **span):
         self.time.now += timedelta(**span)
@@ -98,8 +102,8 @@ class Desk:
             self._tokens[name] = tokens.issue(owner.tokens, kind="test", name=name)
         return self._tokens[name]
 
-    def call(self, name, path, body=None):
-        client = Client(headers={"Authorization": f"Bearer {self.token(name)}"})
+    def call(self, name, path, body=None, headers=None):
+        client = Client(headers={"Authorization": f"Bearer {self.token(name)}", **(headers or {})})
         if body is None:
             return client.get(f"/api/v1{path}")
         data = body if isinstance(body, bytes) else json.dumps(body)
@@ -158,6 +162,25 @@ class Desk:
     def decide(self, proposal, by, decision="approve", **changes):
         body = {"decision": decision, "digest": proposal["digest"], "reason": "Checked"}
         return self.call(by, f"/proposals/{proposal['id']}/decisions", body | changes)
+
+    def approved(self, **changes):
+        proposal = self.propose(**changes).json()
+        for name in "sam", "sue":
+            self.decide(proposal, name)
+        return proposal
+
+    def work(self, proposal=None):
+        """Let the workers do all that is due, and return `proposal` as it then stands."""
+        deadlines.sweep()
+        while execution.execute_next():
+            pass
+        paging.sweep()
+        while news.spread() or deliveries.send_next():
+            pass
+        return proposal and self.proposal(proposal)
+
+    def notices(self, name):
+        return list(notices.of(self.user(name)).order_by("pk").values_list("text", flat=True))
 
     def proposal(self, proposal):
         return self.call("sam", f"/proposals/{proposal['id']}").json()

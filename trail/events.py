@@ -33,6 +33,15 @@ class Event(models.TextChoices):
     PROPOSED = "proposal.proposed", "proposed {action}"
     APPROVED = "proposal.approved", "approved {action} ({approvals} of {quorum})"
     REJECTED = "proposal.rejected", "rejected {action}"
+    ASKED = "proposal.commented", "wrote on {action}"
+    EDITED = "proposal.edited", "changed the arguments of {action}, which voids its signatures"
+    CHANGED = "proposal.changed", "sent {action} back for decisions, as its effect has changed"
+    REMINDED = "proposal.reminded", "reminded the approvers of {action}"
+    UNASKED = "proposal.unasked", "let {action} go ahead with no decision, as its policy allows"
+    LAPSED = "proposal.lapsed", "let the approval of {action} lapse: it was not carried out in time"
+    RETRYING = "proposal.retrying", "will send {action} again, under the same key"
+    UNDO_ASKED = "proposal.undo_asked", "asked to undo {action}"
+    UNDONE = "proposal.undone", "recorded that {action} was undone"
     WITHDRAWN = "proposal.withdrawn", "withdrew {action}"
     ESCALATED = "proposal.escalated", "escalated {action} to {group}"
     EXPIRED = "proposal.expired", "let {action} expire: it lacked its quorum"
@@ -50,9 +59,22 @@ class Event(models.TextChoices):
     CONFIG_CHANGED = "config.changed", "changed the {kind} {name}"
     CONFIG_REMOVED = "config.removed", "removed the {kind} {name}"
 
+    LOOSENED = "proposal.rules_changed", "changed who or what it takes to run {action}"
+    DELIVERY_RETRIED = "config.delivery_retried", "sent a dead notification again"
+    AWAY = "account.away", "marked {name} as {where}"
+    SECOND_FACTOR = "account.second_factor", "{change} a second factor"
     ADMIN_MADE = "account.admin_made", "made {name} an administrator"
     INVITED = "account.invited", "made a sign-in link for {name}"
     PASSWORD_SET = "account.password_set", "set their password"
     SIGNED_IN = "account.signed_in", "signed in"
     TOKEN_ISSUED = "account.token_issued", "issued a token for the {kind} {name}"
     TOKENS_REVOKED = "account.tokens_revoked", "revoked the tokens of the {kind} {name}"
+
+
+# These are put in the outbox, for whoever is to be told.
+NEWS = {
+    *(event for event in Event if event.startswith("proposal.")),
+    Event.CASE_VERDICT,
+    Event.SUSPENDED,
+    Event.WROTE,
+}

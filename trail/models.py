@@ -64,6 +64,12 @@ class Unsealed(models.Model):
     digest = models.CharField(max_length=64)
 
 
+class News(models.Model):
+    """The outbox: an entry of which nobody has been told yet."""
+
+    entry = models.OneToOneField(Entry, models.DO_NOTHING, primary_key=True, db_constraint=False)
+
+
 class Seal(models.Model):
     position = models.BigIntegerField(primary_key=True)
     entry = models.OneToOneField(Entry, models.DO_NOTHING, db_constraint=False)

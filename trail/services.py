@@ -6,8 +6,9 @@ from django.db import connection, models
 
 from common import bulk, clock
 from common.text import canonical, storable
-from trail.events import Event
-from trail.models import Entry, Note, Unsealed
+from common.wake import wake
+from trail.events import NEWS, Event
+from trail.models import Entry, News, Note, Unsealed
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,3 +50,6 @@ def record(*drafts: Draft) -> None:
     notes = ((each.entry.pk, each.note.salt, each.note.text) for each in drafts if each.note)
     bulk.insert(Note, ["entry", "salt", "text"], notes)
     bulk.insert(Unsealed, ["entry", "digest"], ((entry.pk, entry.digest()) for entry in entries))
+    if news := [(entry.pk,) for entry in entries if entry.event in NEWS]:
+        bulk.insert(News, ["entry"], news)
+        wake("console.notify")

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator
 
 from accounts.tokens import TokenRequest
 from common.errors import Forbidden
-from common.text import sha256
+from common.text import sha256, storable
 from triage import selectors, verdicts
 from triage.intake import bodies
 from triage.models import Case, Source
@@ -112,6 +112,15 @@ def send_alerts(request: SourceRequest, name: str) -> Status[bodies.Receipt]:
     if request.auth.name != name:
         raise Forbidden(f"This token is for the source {request.auth.name}.")
     return Status(202, bodies.receive(request.auth, request.body))
+
+
+@router.post("/alerts", response={202: ReceiptOut}, openapi_extra=ANY_BODY)
+def send_alerts_as_user(request: TokenRequest, source: str) -> Status[bodies.Receipt]:
+    """The same with a user's token, for those among the source's `senders`."""
+    found = Source.objects.filter(name=storable(source), is_active=True).first()
+    if found is None or not request.auth.groups.filter(name__in=found.senders).exists():
+        raise Forbidden(f"You are not among the senders of a source named {source!r}.")
+    return Status(202, bodies.receive(found, request.body))
 
 
 @router.get("/cases", response=CasePage)

@@ -1,4 +1,4 @@
-"""A rule's condition: CEL over one alert."""
+"""Conditions in CEL: a rule's, over one alert, and a policy's."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -26,6 +26,15 @@ class ConditionError(Exception):
     """The condition could not be evaluated for this alert."""
 
 
+def asset_values(asset: AssetFact) -> dict[str, Any]:
+    return {
+        "name": asset.name,
+        "owner": asset.owner,
+        "criticality": asset.criticality.label,
+        "listed": asset.listed,
+    }
+
+
 def variables(
     *,
     title: str,
@@ -49,12 +58,7 @@ def variables(
         "ip": first.get("ip", ""),
         "user": first.get("user", ""),
         "entities": [entity.value for entity in entities],
-        "asset": {
-            "name": asset.name,
-            "owner": asset.owner,
-            "criticality": asset.criticality.label,
-            "listed": asset.listed,
-        },
+        "asset": asset_values(asset),
         "fields": fields or {},
     }
 
@@ -78,7 +82,7 @@ class Condition:
         self._program = cel.compile(text)
         self.names = frozenset(self._program.variables()) - set(BOUND_BY_MACRO.findall(text))
         self.functions = {name for name in self._program.functions() if name[0].isalpha()}
-        self._read = frozenset(self._program.variables()) & set(EXAMPLE)
+        self._read = frozenset(self._program.variables())
         self._extra = {"lowerAscii": lower_ascii} if "lowerAscii" in self.functions else {}
 
     def reads(self, name: str) -> bool:
@@ -87,7 +91,7 @@ class Condition:
     def holds(self, values: Mapping[str, Any]) -> bool:
         try:
             result = self._program.execute(
-                {name: values[name] for name in self._read} | self._extra
+                {name: values[name] for name in self._read if name in values} | self._extra
             )
         except KeyError as error:
             raise ConditionError(f"there is no field {error}") from error
@@ -101,7 +105,7 @@ class Condition:
 compiled = lru_cache(maxsize=2_000)(Condition)
 
 
-def check(text: str) -> None:
+def check(text: str, example: Mapping[str, Any] = EXAMPLE) -> None:
     """Refuse a condition that could never be evaluated. CEL itself finds out only when it runs."""
     if len(text) > LENGTH_LIMIT:
         raise Invalid(f"a condition may have {LENGTH_LIMIT:,} characters")
@@ -113,19 +117,19 @@ def check(text: str) -> None:
             f"this is not valid CEL: {cause.splitlines()[0] if cause else error}"
         ) from error
     for kind, used, known in (
-        ("variable", condition.names, EXAMPLE),
+        ("variable", condition.names, example),
         ("function", condition.functions, FUNCTIONS),
-        ("asset field", ASSET_FIELD.findall(text), EXAMPLE["asset"]),
+        ("asset field", ASSET_FIELD.findall(text), example["asset"]),
     ):
         if unknown := sorted(set(used) - set(known)):
             raise Invalid(
                 f"there is no {kind} {unknown[0]!r}; there are {', '.join(sorted(known))}"
             )
     try:
-        condition.holds(EXAMPLE)
+        condition.holds(example)
     except ConditionError as error:
         # What a real alert would fill in cannot be judged on a blank one.
-        depends_on_alert = condition.reads("fields") or "[" in text
+        depends_on_alert = any(example[name] == {} for name in condition.names) or "[" in text
         if not depends_on_alert and not condition.functions & {
             "int",
             "uint",

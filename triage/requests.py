@@ -1,5 +1,6 @@
 """Asking the desk for something, and getting the request to the right queue."""
 
+import json
 import uuid
 from dataclasses import dataclass
 from datetime import datetime
@@ -40,8 +41,9 @@ def destinations() -> QuerySet[Queue]:
     return Queue.objects.filter(takes_requests=True, is_active=True).order_by("name")
 
 
-def submit(*, requester: User, text: str) -> Request:
+def submit(*, requester: User, text: str, prefill: dict[str, object] | None = None) -> Request:
     text = written(text, "text", required=True)
+    prefill_json = written(json.dumps(prefill or {}), "arguments")
     with lifecycle.changing_cases():
         if (queue := front_desk()) is None:
             raise Conflict("This desk takes no requests: no queue is its front desk.")
@@ -61,7 +63,9 @@ def submit(*, requester: User, text: str) -> Request:
         )
         case.rank()
         case.save()
-        request = Request.objects.create(case=case, requester=requester, text=text)
+        request = Request.objects.create(
+            case=case, requester=requester, text=text, prefill_json=prefill_json
+        )
         trail.record(lifecycle.entry(Event.REQUESTED, case, actor=requester))
         wake("agents.route")
     return request
@@ -156,6 +160,11 @@ def write_to_requester(case_id: int, *, actor: User, text: str, is_question: boo
     return case
 
 
+def tell(request: Request, text: str) -> None:
+    """Watchdesk itself tells the requester something. Call it inside a transaction."""
+    _add_message(request, None, text)
+
+
 def reply(request: Request, *, text: str) -> None:
     with lifecycle.changing_cases():
         request.refresh_from_db()
@@ -166,10 +175,13 @@ def reply(request: Request, *, text: str) -> None:
 
 
 def _write(request: Request, author: User, text: str, *, awaits_requester: bool) -> None:
-    text = written(text, "message", required=True)
-    Message.objects.create(request=request, author=author, text=text, at=clock.now())
+    _add_message(request, author, written(text, "message", required=True))
     request.awaits_requester = awaits_requester
     request.save(update_fields=["awaits_requester"])
+
+
+def _add_message(request: Request, author: User | None, text: str) -> None:
+    Message.objects.create(request=request, author=author, text=text, at=clock.now())
     trail.record(lifecycle.entry(Event.WROTE, request.case, actor=author, why=text))
 
 

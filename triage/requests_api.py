@@ -15,6 +15,12 @@ class TextIn(Schema):
     text: str
 
 
+class RequestIn(TextIn):
+    # They only prefill the proposal that someone may make from the request.
+    action: str | None = None
+    arguments: dict[str, Any] = {}
+
+
 class MessageIn(TextIn):
     question: bool = False
 
@@ -50,9 +56,11 @@ def for_requester(made: Request) -> dict[str, Any]:
 
 
 @router.post("/requests", response={201: RequestOut})
-def make_request(request: TokenRequest, body: TextIn) -> Status[dict[str, Any]]:
+def make_request(request: TokenRequest, body: RequestIn) -> Status[dict[str, Any]]:
     """Anyone may ask, with no need to know the right queue."""
-    return Status(201, for_requester(requests.submit(requester=request.auth, text=body.text)))
+    prefill = body.model_dump(exclude={"text"}, exclude_defaults=True)
+    made = requests.submit(requester=request.auth, text=body.text, prefill=prefill)
+    return Status(201, for_requester(made))
 
 
 @router.get("/requests/{id}", response=RequestOut)

@@ -1,12 +1,14 @@
 """What people do to a case."""
 
+from datetime import datetime
+
 from accounts.models import User
 from common import clock
 from common.errors import Conflict
 from common.text import written
 from trail import services as trail
 from trail.events import Event
-from triage import audits, autonomy, grouping, lessons, lifecycle, requests, selectors
+from triage import audits, autonomy, grouping, lessons, lifecycle, requests, rights, selectors
 from triage.models import Case
 from triage.vocabulary import ReasonCode, Verdict
 
@@ -78,6 +80,24 @@ def reopen(case_id: int, *, actor: User, note: str = "") -> Case:
             case, [lifecycle.entry(Event.CASE_REOPENED, case, actor=actor, why=note)], None
         )
     return case
+
+
+def hand_back(case_id: int, fallback: User, unless_closed_before: datetime, why: str) -> None:
+    """Put a case before its owner again. Call it inside `changing_cases()`."""
+    case = Case.objects.get(pk=case_id)
+    if case.closed_at and case.closed_at < unless_closed_before:
+        return
+    entry = lifecycle.entry(
+        Event.CASE_REOPENED if case.is_closed else Event.CASE_QUEUED, case, why=why
+    )
+    if case.verdict != Verdict.REAL:
+        case.verdict, case.verdict_by, case.verdict_at = "", None, None
+        lessons.learn(case)
+    case.queued_at = None
+    lifecycle.put_in_queue(case)
+    if not fallback.is_service and rights.sees(fallback, case.queue_id):
+        case.claimed_by_id = case.claimed_by_id or fallback.pk
+    _save_answer(case, [entry], None)
 
 
 def claim(case_id: int, *, actor: User, take_over: bool = False) -> Case:

@@ -1,5 +1,6 @@
 """The settings that a real desk, the demo and the tests share."""
 
+import os
 from pathlib import Path
 
 from django.utils.log import CallbackFilter
@@ -12,6 +13,11 @@ DEMO = False
 PUBLIC_URL = ""
 REDIS_URL = ""
 SEMANTIC_MODEL = ""
+SMTP_URL = ""
+MAIL_FROM = "watchdesk@localhost"
+HEARTBEAT_URL = ""
+# Where links in notifications point. `up` sets the variable for its own processes.
+LINK_URL = os.environ.get("WATCHDESK_LISTENING_AT", "http://127.0.0.1:8000")
 CELERY_APP = "watchdesk.celery.app"
 
 # No link that is sent anywhere is built from the Host header, and all data needs a credential.
@@ -33,6 +39,9 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
     "django_htmx",
     "guardian",
     "ninja",
@@ -47,6 +56,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "console.pages.RefusalMiddleware",
     "watchdesk.api.WrongMethodMiddleware",
@@ -87,7 +97,17 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 ANONYMOUS_USER_NAME = None
 GUARDIAN_MONKEY_PATCH_USER = False
-LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_URL = LOGOUT_REDIRECT_URL = "account_login"
+ACCOUNT_ADAPTER = "accounts.adapter.Adapter"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_TOTP_ISSUER = "Watchdesk"
+MFA_TOTP_TOLERANCE = 1
+# Sign-in's throttles and spent codes must hold across processes.
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.db.DatabaseCache", "LOCATION": "cache"}
+}
 LOGIN_REDIRECT_URL = "home"
 # Cookies ignore ports, so the names must differ from those of other apps on the same host.
 SESSION_COOKIE_NAME = "watchdesk_session"
@@ -118,5 +138,7 @@ LOGGING = {
     "loggers": {
         "django.request": {"level": "ERROR", "filters": ["crashes"]},
         "django.security.csrf": {"level": "ERROR"},
+        # It would log the URLs of services, which are credentials.
+        "apprise": {"level": "CRITICAL"},
     },
 }

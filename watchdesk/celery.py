@@ -22,6 +22,9 @@ SWEEPS = {
     "agents.release_late": Sweep(Lane.TRIAGE, 10),
     "approvals.enforce_deadlines": Sweep(Lane.TRIAGE, 1),
     "trail.seal": Sweep(Lane.TRIAGE, 2),
+    "console.notify": Sweep(Lane.OUTBOUND, 1),
+    "console.deliver": Sweep(Lane.OUTBOUND, 1),
+    "console.heartbeat": Sweep(Lane.OUTBOUND, 30),
     "agents.route": Sweep(Lane.OUTBOUND, 1),
     "approvals.execute": Sweep(Lane.OUTBOUND, 1),
 }
@@ -57,7 +60,7 @@ def _broker() -> dict[str, Any]:
 app = Celery("watchdesk", task_cls=DatabaseTask, fixups=[])
 app.conf.update(
     **_broker(),
-    imports=["agents.tasks", "approvals.tasks", "trail.tasks"],
+    imports=["agents.tasks", "approvals.tasks", "console.tasks", "trail.tasks"],
     task_routes={name: {"queue": sweep.lane.value} for name, sweep in SWEEPS.items()},
     task_ignore_result=True,
     broker_connection_max_retries=None,

@@ -17,10 +17,12 @@ usage: watchdesk COMMAND [--help]
   assets    Load assets from a CSV file
   invite    Print a one-time link with which a user sets a password
   token     Print a new API token for a user or a source
+  secret    Print the secret with which a receiver checks our signatures
   ingest    Take in a file of alerts
   replay    Show what it would have done with a labelled history
   learn     Learn from a history of past verdicts or requests
   trail     Verify the trail
+  mcp       Run an MCP server for outside agents
   web       Run only the web server
   worker    Run only one worker
 """

@@ -70,6 +70,13 @@ def redis_url() -> str:
     return url
 
 
+def smtp_url() -> str:
+    url = os.environ.get("WATCHDESK_SMTP_URL", "")
+    if url and not url.startswith(("smtp://", "smtp+tls://", "smtps://")):
+        raise Refusal("WATCHDESK_SMTP_URL must start with smtp://, smtp+tls:// or smtps://.")
+    return url
+
+
 def public_url() -> str:
     url = os.environ.get("WATCHDESK_PUBLIC_URL", "").rstrip("/")
     parts = urlsplit(url)

@@ -22,6 +22,7 @@ def ensure() -> None:
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, skip_checks=True)
+                call_command("createcachetable", verbosity=0)
             rekeying.catch_up()
         finally:
             if connection.vendor == "postgresql":

@@ -18,6 +18,12 @@ PUBLIC_URL = environment.public_url()
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 if PUBLIC_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    # Sign-in is throttled by address, and behind the proxy everyone would otherwise share one.
+    ALLAUTH_TRUSTED_PROXY_COUNT = 1
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
 
 SEMANTIC_MODEL = os.environ.get("WATCHDESK_SEMANTIC_MODEL", "")
+LINK_URL = PUBLIC_URL or LINK_URL  # noqa: F405
+SMTP_URL = environment.smtp_url()
+MAIL_FROM = os.environ.get("WATCHDESK_MAIL_FROM") or MAIL_FROM  # noqa: F405
+HEARTBEAT_URL = os.environ.get("WATCHDESK_HEARTBEAT_URL", "")

@@ -65,6 +65,7 @@ def run(host: str, port: int, *, on_ready: Callable[[str], None], web_workers: i
     require_free(host, port)
     local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     url = settings.PUBLIC_URL or f"http://{f'[{local}]' if ':' in local else local}:{port}"
+    os.environ["WATCHDESK_LISTENING_AT"] = url
     children = [
         Child(["web", "--host", host, "--port", str(port), "--workers", str(web_workers)]),
         *(Child(["worker", lane]) for lane in Lane.values),

@@ -16,8 +16,8 @@ from watchdesk.celery import SWEEPS, app
 
 logger = logging.getLogger(__name__)
 
-# Triage has one thread for each of its sweeps. Outbound threads mostly wait for their targets.
-THREADS = {Lane.TRIAGE: 4, Lane.OUTBOUND: 8}
+# Triage has one thread for each of its sweeps. Outbound has as many as its tasks may use.
+THREADS = {Lane.TRIAGE: 4, Lane.OUTBOUND: 15}
 
 
 def run(lane: Lane) -> None:

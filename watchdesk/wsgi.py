@@ -6,13 +6,18 @@ So a slow upload holds up nobody else, and the database connections stay few.
 import io
 import json
 import os
+import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from threading import Semaphore
+from typing import Any
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
+
+from common.polling import KEEP_WAITING
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "watchdesk.settings")
 django_application = get_wsgi_application()
@@ -23,13 +28,37 @@ LIMIT = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 # Many clients read no reply until they have sent everything, so a body past the limit is drained.
 DRAINED = 10 * LIMIT
 pool = ThreadPoolExecutor(max_workers=4)
+# Half of the server's threads.
+long_polls = Semaphore(32)
+POLL_SECONDS = 0.5
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
     if environ["REQUEST_METHOD"] == "POST" and not _read_body(environ):
         start_response("400 Bad Request", [("Content-Type", "application/json")])
         return [json.dumps({"detail": "The body ended early. Nothing was stored."}).encode()]
-    return pool.submit(django_application, environ, start_response).result()
+    began = time.monotonic()
+    while True:
+        status, headers, response = pool.submit(_respond, environ).result()
+        wait = float(dict(headers).get(KEEP_WAITING, 0))
+        if time.monotonic() - began >= wait or not _pause():
+            start_response(status, [header for header in headers if header[0] != KEEP_WAITING])
+            return response
+
+
+def _respond(environ: WSGIEnvironment) -> tuple[str, list[tuple[str, str]], Iterable[bytes]]:
+    started: list[Any] = []
+    response = django_application(environ, lambda *head: started.extend(head))  # type: ignore[arg-type]
+    return started[0], started[1], response
+
+
+def _pause() -> bool:
+    """With too many long polls waiting already, this one is answered as it stands."""
+    if not long_polls.acquire(blocking=False):
+        return False
+    time.sleep(POLL_SECONDS)
+    long_polls.release()
+    return True
 
 
 def _read_body(environ: WSGIEnvironment) -> bool:

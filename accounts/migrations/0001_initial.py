@@ -75,6 +75,8 @@ class Migration(migrations.Migration):
                 ),
                 ("full_name", models.CharField(blank=True, max_length=150)),
                 ("is_service", models.BooleanField(default=False)),
+                ("callback_url", models.TextField(blank=True)),
+                ("away_until", models.DateTimeField(null=True)),
                 (
                     "groups",
                     models.ManyToManyField(

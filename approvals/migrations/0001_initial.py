@@ -46,12 +46,16 @@ class Migration(migrations.Migration):
                 ),
                 ("reason", models.TextField()),
                 ("proposed_at", models.DateTimeField()),
+                ("request_key", models.CharField(blank=True, max_length=32)),
+                ("request_digest", models.CharField(blank=True, max_length=32)),
                 ("key", models.UUIDField(unique=True)),
-                ("target_json", models.TextField()),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("definition_json", models.TextField()),
                 ("arguments_json", models.TextField()),
                 ("effect", models.TextField()),
                 ("policy_json", models.TextField()),
                 ("digest", models.CharField(max_length=64)),
+                ("target_key", models.CharField(blank=True, max_length=32)),
                 (
                     "state",
                     models.CharField(
@@ -74,6 +78,11 @@ class Migration(migrations.Migration):
                 ("version", models.PositiveIntegerField(default=0)),
                 ("step", models.PositiveSmallIntegerField(default=0)),
                 ("deadline", models.DateTimeField(null=True)),
+                ("remind_at", models.DateTimeField(null=True)),
+                ("run_at", models.DateTimeField(null=True)),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("first_attempt_at", models.DateTimeField(null=True)),
+                ("ran_unasked", models.BooleanField(default=False)),
                 ("result", models.TextField(blank=True)),
                 (
                     "action",
@@ -92,6 +101,7 @@ class Migration(migrations.Migration):
                         to="triage.case",
                     ),
                 ),
+                ("editors", models.ManyToManyField(related_name="+", to=settings.AUTH_USER_MODEL)),
                 (
                     "proposer",
                     models.ForeignKey(
@@ -109,6 +119,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("reached", models.ManyToManyField(related_name="+", to="auth.group")),
+                (
+                    "undoes",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="undos",
+                        to="approvals.proposal",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -128,6 +147,7 @@ class Migration(migrations.Migration):
                 ),
                 ("digest", models.CharField(max_length=64)),
                 ("reason", models.TextField(blank=True)),
+                ("alternative_json", models.TextField(default="null")),
                 (
                     "channel",
                     models.CharField(
@@ -156,9 +176,45 @@ class Migration(migrations.Migration):
                 "ordering": ["pk"],
             },
         ),
+        migrations.CreateModel(
+            name="Comment",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("at", models.DateTimeField()),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "proposal",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="comments",
+                        to="approvals.proposal",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
         migrations.AddIndex(
             model_name="proposal",
             index=models.Index(fields=["state", "id"], name="proposal_state"),
+        ),
+        migrations.AddIndex(
+            model_name="proposal",
+            index=models.Index(fields=["target_key"], name="proposal_target"),
         ),
         migrations.AddIndex(
             model_name="proposal",
@@ -166,6 +222,41 @@ class Migration(migrations.Migration):
                 condition=models.Q(("deadline__isnull", False)),
                 fields=["deadline"],
                 name="proposal_deadline",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="proposal",
+            index=models.Index(
+                condition=models.Q(("remind_at__isnull", False)),
+                fields=["remind_at"],
+                name="proposal_remind_at",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="proposal",
+            index=models.Index(
+                condition=models.Q(("run_at__isnull", False)),
+                fields=["run_at"],
+                name="proposal_run_at",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="proposal",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(
+                    ("state__in", ["pending", "approved", "executing", "unknown"]),
+                    ("target_key__gt", ""),
+                ),
+                fields=("action", "target_key"),
+                name="one_live_for_a_target",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="proposal",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("request_key__gt", "")),
+                fields=("proposer", "request_key"),
+                name="asked_once",
             ),
         ),
         migrations.AddConstraint(

@@ -1,12 +1,15 @@
 from typing import Any
 
+from allauth.mfa.utils import is_mfa_enabled
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
+from accounts import assurance
 from approvals import decisions, execution, policies, proposals, selectors
-from approvals.models import Channel, Choice, Proposal
+from approvals.models import LIVE, Choice, Proposal, State
+from common import clock
 from common.errors import Invalid
 from console import timeline
 from console.evidence import Evidence
@@ -45,51 +48,89 @@ def approvals(request: Request, id: int | None = None) -> HttpResponse:
 @require_POST
 @signed_in
 def act(request: Request, id: int) -> HttpResponse:
-    proposal, actor = selectors.one(request.user, id), request.user
-    do, reason = request.POST.get("do", ""), request.POST.get("reason", "")
+    proposal, actor, form = selectors.one(request.user, id), request.user, request.POST
+    do, reason = form.get("do", ""), form.get("reason", "")
     if do in Choice.values:
         decisions.decide(
             proposal,
             actor=actor,
             choice=Choice(do),
-            digest=request.POST.get("digest", ""),
+            digest=form.get("digest", ""),
             reason=reason,
-            channel=Channel.BROWSER,
+            alternative=form.get("alternative", "").strip(),
+            assurance=assurance.of(request),
         )
         said = "You approved it." if do == Choice.APPROVE else "You rejected it. It will not run."
+    elif do == "comment":
+        decisions.comment(proposal, actor=actor, text=reason)
+        said = "Sent. The deadline runs on."
+    elif do == "escalate":
+        proposals.escalate(proposal, actor=actor, reason=reason)
+        said = "It has gone to the next approvers as well."
     elif do == "withdraw":
         proposals.withdraw(proposal, actor=actor, reason=reason)
         said = "Withdrawn. It will not run."
+    elif do == "undo":
+        proposal, said = (
+            proposals.undo(proposal, actor=actor, by_token=False),
+            "It is being undone.",
+        )
     elif do in ("succeeded", "failed"):
         execution.settle_unknown(proposal, actor=actor, succeeded=do == "succeeded", reason=reason)
         said = f"Recorded that it {do}."
     else:
         raise Invalid("Choose what to do with the proposal.")
+    actor.notices.filter(proposal_id=id, is_read=False).update(is_read=True)
     messages.success(request, said)
-    return redirect("proposal", id)
+    return redirect("proposal", proposal.pk)
 
 
 def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
     if proposal is None:
         return {}
-    user, policy = request.user, proposal.policy
-    decided = list(proposal.decisions.select_related("user"))
-    spoken = [*policies.interested(proposal), *(decision.user_id for decision in decided)]
-    could_sign = list(policies.signers(policy.groups(proposal.step)).exclude(pk__in=spoken))
-    signed = sum(decision.choice == Choice.APPROVE for decision in decided)
-    signed = decisions.approvals(proposal) if proposal.is_pending else signed
+    user, policy, pending = request.user, proposal.policy, proposal.is_pending
+    decided = list(policies.current(proposal).select_related("user"))
+    could_sign = list(policies.still_to_sign(proposal)) if pending else []
+    signed = (
+        policies.approvals(proposal)
+        if pending
+        else sum(d.choice == Choice.APPROVE for d in decided)
+    )
+    # The pane refreshes itself, and a button must never come to mean something else under a finger.
+    read = request.GET.get("read") or proposal.digest
+    may_decide, undo = user in could_sign, proposal.definition.undo
+    undoing = proposal.undos.filter(state__in=LIVE).first() if proposal.is_reversible else None
     return {
         "proposal": proposal,
+        "policy": policy,
         "arguments": proposal.arguments.items(),
+        "goes_to": proposal.target.describe(proposal.arguments),
+        "undo_goes_to": undo
+        and not proposal.undoes_id
+        and undo.target.describe(proposal.arguments),
+        "earlier": selectors.earlier_executions(proposal),
         "decisions": decided,
+        "comments": proposal.comments.select_related("author"),
         "signed": signed,
         "missing": policy.quorum - signed,
         "could_sign": could_sign,
-        "may_decide": proposal.is_pending and user in could_sign,
+        "now": clock.now(),
+        "read": read,
+        "has_changed": pending and read != proposal.digest,
+        "may_decide": may_decide,
+        "lacking": may_decide and decisions.lacking(policy, assurance.of(request)),
+        "has_second_factor": policy.second_factor and is_mfa_enabled(user),
+        "is_proposer": pending and selectors.is_proposer(user, proposal),
+        "may_edit": pending and selectors.may_edit(user, proposal),
         "may_settle": selectors.unknown_for(user).filter(pk=proposal.pk).exists(),
+        "may_undo": proposal.state == State.SUCCEEDED
+        and proposal.is_reversible
+        and not undoing
+        and selectors.may_undo(user, proposal),
+        "undoing": undoing,
         "next_step": next(iter(policy.steps[proposal.step + 1 :]), None),
         "case": proposal.case,
-        "sees_case": rights.sees(user, proposal.queue_id),
+        "sees_case": bool(proposal.case and rights.sees(user, proposal.case.queue_id)),
         "evidence": Evidence(proposal.case, user) if proposal.case else None,
         "lines": timeline.latest(ENTRIES_SHOWN, proposal_id=proposal.pk),
     }

@@ -5,6 +5,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import push_url
 
+from approvals.selectors import visible_proposals
 from common.errors import Invalid, NotFound
 from console.evidence import Evidence
 from console.listing import Listing
@@ -27,7 +28,11 @@ def case(request: Request, id: int) -> HttpResponse:
 @require_GET
 @signed_in
 def alerts(request: Request, id: int) -> HttpResponse:
-    case = _case(request, id)
+    # Those whom a proposal has reached see its evidence in full.
+    evidence_for = (
+        visible_proposals(request.user).filter(case__in=Case.objects.filter(pk=id)).first()
+    )
+    case = evidence_for.case if evidence_for and evidence_for.case else _case(request, id)
     last = case.alerts.filter(pk=number(request.GET.get("after")) or 0).first()
     if last is None:
         raise NotFound("That alert is no longer in this case.")

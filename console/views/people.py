@@ -4,6 +4,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts import services
 from accounts.models import User
+from common import clock
 from common.errors import Forbidden
 from console.pages import Request, base_url, number, signed_in
 
@@ -14,7 +15,10 @@ def people(request: Request) -> HttpResponse:
     if not request.user.is_superuser:
         raise Forbidden("This page is for administrators.")
     active = User.objects.filter(is_active=True)
-    context: dict[str, object] = {"people": active.prefetch_related("groups").order_by("username")}
+    context: dict[str, object] = {
+        "people": active.prefetch_related("groups").order_by("username"),
+        "now": clock.now(),
+    }
     if request.method == "POST":
         invited = get_object_or_404(active, pk=number(request.POST.get("invite")))
         link = base_url(request) + services.invite(invited, actor=request.user)

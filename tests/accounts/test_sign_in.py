@@ -51,8 +51,9 @@ def test_an_invitation_sets_a_password_once(desk, client):
     page = client.post(form, {"new_password1": PASSWORD, "new_password2": PASSWORD}, follow=True)
 
     assertContains(page, "Nothing is waiting")
+    client.logout()
     assertContains(client.get(link, follow=True), "no longer works")
-    assert client.post("/accounts/login/", {"username": "ana", "password": PASSWORD}).url == "/"
+    assert client.post("/accounts/login/", {"login": "ana", "password": PASSWORD}).url == "/"
     assert "account.password_set" in desk.events(actor_id=desk.user("ana").pk)
 
 
@@ -61,9 +62,9 @@ def test_a_service_account_cannot_sign_in_even_with_a_password(desk, client):
     bot.set_password(PASSWORD)
     bot.save()
 
-    page = client.post("/accounts/login/", {"username": "deploy-bot", "password": PASSWORD})
+    page = client.post("/accounts/login/", {"login": "deploy-bot", "password": PASSWORD})
 
-    assertContains(page, "correct username and password")
+    assertContains(page, "are not correct")
 
 
 def test_a_real_desk_has_no_demo_sign_in(desk, client):
@@ -89,3 +90,10 @@ def test_only_an_administrator_makes_sign_in_links(desk):
     services.invite(desk.user("sam"), admin=True)
 
     assertContains(desk.browser("sam").post("/people/", invite), "/accounts/password/")
+
+
+def test_guessing_passwords_is_throttled(desk, client):
+    for _ in range(6):
+        page = client.post("/accounts/login/", {"login": "ana", "password": "guess"})
+
+    assertContains(page, "Too many failed login attempts")

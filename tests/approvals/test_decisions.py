@@ -71,6 +71,7 @@ def test_silence_escalates_and_then_expires(desk, proposal):
     assert desk.proposal(proposal)["state"] == "expired"
     assert desk.events(proposal_id=proposal["id"]) == [
         "proposal.proposed",
+        "proposal.reminded",
         "proposal.escalated",
         "proposal.approved",
         "proposal.expired",
@@ -137,5 +138,6 @@ def test_of_an_approval_and_a_rejection_at_once_only_one_stands(committed_desk):
 def test_an_approval_counts_only_while_its_author_may_approve(desk, proposal):
     desk.decide(proposal, "sue")
     desk.apply(users=[{"name": "sue", "groups": ["analysts"]}])
+    assert "managers" in desk.proposal(proposal)["approver_groups"]
 
     assert desk.decide(proposal, "sam").json()["state"] == "pending"

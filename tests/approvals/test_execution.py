@@ -1,6 +1,8 @@
+import sys
+
 import pytest
 
-from approvals import deadlines, execution, http
+from approvals import deadlines, execution, executors
 from approvals.models import Proposal
 from tests.helpers import at_once
 from tests.live.desk import free_port
@@ -70,7 +72,7 @@ def test_a_proposal_altered_after_its_approval_does_not_run(desk, target, change
 def test_a_state_of_approved_is_not_enough_without_the_decisions(desk, target):
     desk.change_action(http={"url": target.url})
     proposal = desk.propose().json()
-    Proposal.objects.update(state="approved")
+    Proposal.objects.update(state="approved", run_at=desk.time.now)
 
     assert (run(desk, proposal)["state"], target.calls) == ("failed", [])
 
@@ -105,10 +107,11 @@ def test_a_time_out_is_unknown_until_a_person_settles_it(desk, target):
 
 
 def test_a_crash_during_the_call_ends_unknown_and_is_never_retried(desk, target, monkeypatch):
-    proposal = approved(desk, target.url)
+    monkeypatch.setenv("WIPE_TOKEN", "s3cret")
+    proposal = approved(desk, target.url, token_env="WIPE_TOKEN")
     with monkeypatch.context() as patch:
-        patch.setattr(http, "_excerpt", lambda *_, **__: 1 / 0)
-        with pytest.raises(ZeroDivisionError):
+        patch.setattr(executors, "replace", lambda *_, **__: sys.exit(9))
+        with pytest.raises(SystemExit):
             execution.execute_next()
 
     desk.wait(seconds=60)
@@ -119,10 +122,22 @@ def test_a_crash_during_the_call_ends_unknown_and_is_never_retried(desk, target,
 
 def test_the_credential_is_sent_and_never_kept(desk, target, monkeypatch):
     assert "WIPE_TOKEN" in run(desk, approved(desk, target.url, token_env="WIPE_TOKEN"))["result"]
-    monkeypatch.setenv("WIPE_TOKEN", "s3cret")
-    target.reply = b"hello s3cret"
+    monkeypatch.setenv("WIPE_TOKEN", "s3/cret")
+    target.reply = rb"hello s3/cret s3\/cret s3%2Fcret"
 
     outcome = run(desk, approved(desk, target.url, token_env="WIPE_TOKEN"))
 
-    assert [call["headers"]["Authorization"] for call in target.calls] == ["Bearer s3cret"]
-    assert outcome["result"] == "HTTP 200 hello [token]"
+    assert [call["headers"]["Authorization"] for call in target.calls] == ["Bearer s3/cret"]
+    assert outcome["result"] == "HTTP 200 hello [token] [token] [token]"
+
+
+def test_a_worker_that_stalled_past_its_lease_does_not_run_it_again(desk, target, monkeypatch):
+    desk.change_action(http={"url": target.url}, approval={"quorum": 2, "run_within": "40s"})
+    desk.approved()
+    stalled = Proposal.objects.get()
+    monkeypatch.setattr(execution, "_call", lambda _: None)
+    execution.execute_next()
+
+    desk.wait(seconds=45)
+
+    assert not execution._begin(stalled)

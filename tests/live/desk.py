@@ -35,7 +35,7 @@ class LiveDesk:
     def __init__(self, folder):
         self.folder, self.port, self.process = folder, free_port(), None
         self.url = f"http://127.0.0.1:{self.port}"
-        self.http = httpx2.Client(base_url=self.url, trust_env=False, timeout=30)
+        self.http = httpx2.Client(base_url=self.url, trust_env=False, timeout=90)
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(NOT_INHERITED)}
         # Far from UTC, since the host's time zone must change nothing.
         self.env |= {"WATCHDESK_HOME": str(folder / "home"), "TZ": "Pacific/Chatham"}

@@ -31,7 +31,9 @@ def test_the_whole_job_from_webhook_to_trail(live, target, new_page):
 
     def invited(name):
         admin.goto(f"{live.url}/people/")
-        admin.get_by_role("row", name=re.compile(f"^{name} ")).get_by_role("button").click()
+        admin.get_by_role("row", name=re.compile(f"^{name} ")).get_by_role(
+            "button", name="link"
+        ).click()
         return choose_password(new_page(admin.locator(".notice pre").inner_text()))
 
     ana, sam, sue, max_ = map(invited, ["ana", "sam", "sue", "max"])

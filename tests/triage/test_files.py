@@ -81,7 +81,7 @@ def test_label_columns_reach_nothing(ingest, desk):
         ("name,host\na,b\n", "a.csv", "'title' column"),
         ('[\n{"title": "a"},\n]', "a.json", "not valid JSON.*line [23]"),
         ("", "a.csv", "empty"),
-        (gzip.compress(CLEAN.encode())[:-9], "a.csv.gz", "ended before"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "a.csv.gz", "ended before"),
     ],
 )
 def test_a_refused_file_names_the_cause_and_stores_nothing(ingest, content, name, cause):

@@ -44,7 +44,7 @@ def test_it_shows_the_differences_and_a_dry_run_changes_nothing(run, desk):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("quorum: 2", "quorum: 0", "actions.wipe-laptop.approval.quorum"),
+        ("quorum: 2", "quorum: 0", "wipe-laptop: approval.quorum can be 0 only"),
         ("quorum: 2", "quorum: 4", "can never be met"),
         ("quorum: 2", "qorum: 2", "qorum: this key is unknown"),
         ("quorum: 2", "quorum: 2\n      quorum: 1", "line 28.*duplicate key"),
@@ -52,7 +52,25 @@ def test_it_shows_the_differences_and_a_dry_run_changes_nothing(run, desk):
         ("{host}", "{hots}", "not among the arguments"),
         ("type: string", "type: text", "not a valid JSON Schema"),
         ("http://127", "http://me:secret@127", "token_env"),
-        ("9000/wipe", "9000/{host}", "the URL is fixed"),
+        ("127.0.0.1:9000", "{host}:9000", "the host is fixed"),
+        ("9000/wipe", "9000{host}", "the host is fixed"),
+        ("9000/wipe", "9000/{other}", "not a required argument"),
+        ("    proposers:", "    caller: true\n    proposers:", "exactly one of"),
+        (
+            "    approval:",
+            "    policies: [{when: 'true', quorum: 0}]\n    approval:",
+            "declares its undo",
+        ),
+        (
+            "    approval:",
+            "    policies: [{when: 'true', quorum: 3}]\n    approval:",
+            "can never be met",
+        ),
+        (
+            "    approval:",
+            "    policies: [{when: 'title == 1'}]\n    approval:",
+            "no variable 'title'",
+        ),
         ("    queue: security", "    queue: gone", "actions.wipe-laptop.queue: there is no queue"),
         ("format: alertmanager", "format: nagios", "sources.prometheus.format"),
         ("name: ben", "name: ana", "ana is there more than once"),

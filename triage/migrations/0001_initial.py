@@ -266,6 +266,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("text", models.TextField()),
+                ("prefill_json", models.TextField(default="{}")),
                 ("routed_at", models.DateTimeField(null=True)),
                 ("guesses", models.JSONField(default=list)),
                 ("confidence", models.FloatField(default=0)),
@@ -400,6 +401,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=100, unique=True)),
                 ("format", models.CharField(max_length=100)),
+                ("senders", models.JSONField(default=list)),
                 ("is_active", models.BooleanField(default=True)),
                 (
                     "queue",
@@ -601,6 +603,7 @@ class Migration(migrations.Migration):
                 (
                     "author",
                     models.ForeignKey(
+                        null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,

@@ -35,6 +35,8 @@ class Source(models.Model):
     name = models.CharField(max_length=100, unique=True)
     format = models.CharField(max_length=100)
     queue = models.ForeignKey(Queue, models.PROTECT, related_name="sources")
+    # Groups whose members may send to it with their own tokens.
+    senders = models.JSONField(default=list)
     is_active = models.BooleanField(default=True)
 
     def __str__(self) -> str:

@@ -12,6 +12,8 @@ class Request(models.Model):
     case = models.OneToOneField(Case, models.PROTECT, primary_key=True, related_name="request")
     requester = models.ForeignKey(User, models.PROTECT, related_name="requests")
     text = models.TextField()
+    # What the requester would have proposed, as JSON: {"action": ..., "arguments": {...}}.
+    prefill_json = models.TextField(default="{}")
 
     # The router's turn is over once `routed_at` is set.
     routed_at = models.DateTimeField(null=True)
@@ -34,7 +36,8 @@ class Message(models.Model):
     """What the requester and the desk say to each other. Notes are not among them."""
 
     request = models.ForeignKey(Request, models.PROTECT, related_name="messages")
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # With none, Watchdesk itself tells the requester of an outcome.
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     text = models.TextField()
     at = models.DateTimeField()
 

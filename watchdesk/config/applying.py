@@ -8,10 +8,11 @@ from typing import Any
 
 from django.db import transaction
 
-from approvals import policies
+from approvals import oversight, policies
 from approvals.models import Action
 from common.errors import Invalid
 from common.text import count
+from console.models import Channel
 from trail import services as trail
 from trail.events import Event
 from triage import lifecycle
@@ -34,13 +35,14 @@ class Change:
 
 
 def apply(config: Config, *, prune: bool = False, dry_run: bool = False) -> list[Change]:
-    with _applying(dry_run) as changes:
+    with _applying(dry_run) as changes, oversight.watching():
         changes += _match(sections.Users(), config.users, prune)
         changes += _match(sections.Queues(), config.queues, prune)
         changes += _match(sections.Sources(), config.sources, prune)
         changes += _match(sections.Assets(from_table=False), config.assets, prune)
         changes += _match(sections.Rules(), config.rules, prune)
         changes += _match(sections.Actions(), config.actions, prune)
+        changes += _match(sections.Channels(), config.channels, prune)
         _check_the_whole()
     return changes
 
@@ -102,7 +104,7 @@ def _match(section: sections.Section[Any], wanted: Sequence[Any], prune: bool) -
 
 def _check_the_whole() -> None:
     """What no item shows alone, since a change to one can break another."""
-    for model in Source, Rule, Action:
+    for model in Source, Rule, Action, Channel:
         if stray := model.objects.filter(is_active=True, queue__is_active=False).first():
             kind = model._meta.verbose_name
             raise Invalid(f"The {kind} {stray} needs the queue {stray.queue}, which is removed.")
@@ -112,13 +114,14 @@ def _check_the_whole() -> None:
         if rule.owner.is_service or not rule.owner.is_active:
             raise Invalid(f"rules.{rule}.owner: a rule needs a person to own it, not {rule.owner}.")
     for action in Action.objects.filter(is_active=True):
-        policy = policies.policy_for(action)
-        people = policies.signers(policy.groups()).count()
-        if people < policy.quorum:
-            raise Invalid(
-                f"actions.{action}.approval: a quorum of {policy.quorum} can never be met. "
-                f"Its steps reach {count(people, 'approver')}, not counting service accounts."
-            )
+        for declared in action.definition.all_policies:
+            # Past its rate limit, one that needs no decision needs one.
+            quorum, policy = max(1, declared.quorum), policies.with_approvers(declared, action)
+            if (people := policies.signers(policy.groups()).count()) < quorum:
+                raise Invalid(
+                    f"actions.{action}.approval: a quorum of {quorum} can never be met. "
+                    f"Its steps reach {count(people, 'approver')}, not counting service accounts."
+                )
 
 
 def _show(value: object) -> str:

@@ -1,12 +1,12 @@
 from collections import Counter
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from approvals.definitions import Definition
 from common.errors import Invalid
-from common.specs import Duration, GroupName, Label, Name, Spec, Text
+from common.specs import Duration, FixedUrl, GroupName, Label, Name, Spec, Text, Variable
 from triage import conditions
 from triage.formats import FORMATS
 from triage.models.desk import DEFAULT_AUDIT_RATE, DEFAULT_WINDOW
@@ -39,7 +39,8 @@ class UserSpec(Item):
     groups: Groups = []
     service: bool = False
     full_name: Label = ""
-    email: Label = ""
+    email: Annotated[str, Field(pattern=r"^([^\s@,<>]+@[^\s@,<>]+)?$", max_length=254)] = ""
+    callback: FixedUrl | None = None
 
 
 class QueueSpec(Item):
@@ -55,6 +56,7 @@ class QueueSpec(Item):
 class SourceSpec(Item):
     format: str
     queue: Name
+    senders: Groups = []
 
     @field_validator("format")
     @classmethod
@@ -105,6 +107,32 @@ class ActionSpec(Definition, Item):
     queue: Name
 
 
+class ChannelSpec(Item):
+    queue: Name
+    apprise_env: Variable | None = None
+    pagerduty_env: Variable | None = None
+    # A webhook's address, or PagerDuty's if not the usual one.
+    url: FixedUrl | None = None
+    secret_env: Variable | None = None
+    page_from: Annotated[
+        Literal["info", "low", "medium", "high", "critical"] | None, BeforeValidator(_lower)
+    ] = None
+    repeat: Annotated[Duration, Field(ge=timedelta(minutes=1))] = timedelta(minutes=10)
+
+    @model_validator(mode="after")
+    def one_way(self) -> Self:
+        is_webhook = self.url and not self.pagerduty_env
+        if sum(map(bool, [self.apprise_env, self.pagerduty_env, is_webhook])) != 1:
+            raise ValueError("give one of apprise_env, pagerduty_env, or url for a webhook")
+        if self.secret_env and not is_webhook:
+            raise ValueError("secret_env is only for a webhook")
+        if self.page_from and is_webhook:
+            raise ValueError("pages go through Apprise or PagerDuty, not a webhook")
+        if self.pagerduty_env and not self.page_from:
+            raise ValueError("PagerDuty only pages, so give page_from")
+        return self
+
+
 class Config(Spec):
     users: list[UserSpec] = []
     queues: list[QueueSpec] = []
@@ -112,6 +140,7 @@ class Config(Spec):
     assets: list[AssetSpec] = []
     rules: list[RuleSpec] = []
     actions: list[ActionSpec] = []
+    channels: list[ChannelSpec] = []
 
     @field_validator("*", mode="before")
     @classmethod

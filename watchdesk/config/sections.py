@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Generic, TypeVar
 
+from allauth.mfa.models import Authenticator
 from django.contrib.auth.models import Group
 
 from accounts.models import User
@@ -12,9 +13,10 @@ from approvals import proposals
 from approvals.definitions import Definition
 from approvals.models import Action
 from common.errors import Invalid
+from console.models import Channel, Delivery, Way
 from triage import assets, rights, rules
 from triage.models import Asset, Queue, Rule, Source
-from triage.vocabulary import Criticality
+from triage.vocabulary import Criticality, Severity
 from watchdesk.config import schema
 
 S = TypeVar("S", bound=schema.Item)
@@ -48,6 +50,7 @@ class Users(Section[schema.UserSpec]):
                 service=user.is_service,
                 full_name=user.full_name,
                 email=user.email,
+                callback=user.callback_url or None,
             )
             for user in User.objects.filter(is_active=True).prefetch_related("groups")
         ]
@@ -62,8 +65,9 @@ class Users(Section[schema.UserSpec]):
                 user.set_unusable_password()
                 if user.pk:
                     user.tokens.all().delete()
+                    Authenticator.objects.filter(user=user).delete()
             user.is_service, user.full_name, user.email = spec.service, spec.full_name, spec.email
-            user.is_active = True
+            user.is_active, user.callback_url = True, spec.callback or ""
             user.save()
             user.groups.set(groups(spec.groups))
 
@@ -115,14 +119,21 @@ class Sources(Section[schema.SourceSpec]):
 
     def current(self) -> list[schema.SourceSpec]:
         return [
-            schema.SourceSpec.model_construct(name=s.name, format=s.format, queue=s.queue.name)
+            schema.SourceSpec.model_construct(
+                name=s.name, format=s.format, queue=s.queue.name, senders=s.senders
+            )
             for s in Source.objects.filter(is_active=True).select_related("queue")
         ]
 
     def write(self, specs: Sequence[schema.SourceSpec]) -> None:
         for spec in specs:
             queue = queue_named(spec.queue, f"sources.{spec.name}")
-            values = {"format": spec.format, "queue": queue, "is_active": True}
+            values = {
+                "format": spec.format,
+                "queue": queue,
+                "senders": spec.senders,
+                "is_active": True,
+            }
             Source.objects.update_or_create(values, name=spec.name)
 
     def remove(self, names: Sequence[str]) -> None:
@@ -218,7 +229,13 @@ class Actions(Section[schema.ActionSpec]):
 
     def write(self, specs: Sequence[schema.ActionSpec]) -> None:
         for spec in specs:
-            groups(spec.approval.groups())
+            groups([group for policy in spec.all_policies for group in policy.groups()])
+            for executor in filter(None, [spec, spec.undo]):
+                if executor.python and not executor.python.is_installed():
+                    name = executor.python.entry_point
+                    raise Invalid(
+                        f"actions.{spec.name}.python: no entry point {name!r} is installed."
+                    )
             values = {
                 "queue": queue_named(spec.queue, f"actions.{spec.name}"),
                 "definition_json": spec.model_dump_json(include=set(Definition.model_fields)),
@@ -231,6 +248,50 @@ class Actions(Section[schema.ActionSpec]):
         for action in Action.objects.filter(name__in=names):
             proposals.void_all(action, "The action was removed.")
         Action.objects.filter(name__in=names).update(is_active=False)
+
+
+class Channels(Section[schema.ChannelSpec]):
+    kind = "channel"
+    VARIABLES = {
+        Way.APPRISE: "apprise_env",
+        Way.PAGERDUTY: "pagerduty_env",
+        Way.WEBHOOK: "secret_env",
+    }
+
+    def current(self) -> list[schema.ChannelSpec]:
+        return [
+            schema.ChannelSpec.model_validate(
+                {
+                    "name": channel.name,
+                    "queue": channel.queue.name,
+                    "url": channel.url or None,
+                    self.VARIABLES[Way(channel.way)]: channel.variable or None,
+                    "page_from": channel.get_page_from_display(),
+                    "repeat": channel.repeat,
+                }
+            )
+            for channel in Channel.objects.filter(is_active=True).select_related("queue")
+        ]
+
+    def write(self, specs: Sequence[schema.ChannelSpec]) -> None:
+        for spec in specs:
+            way = next((w for w, key in self.VARIABLES.items() if getattr(spec, key)), Way.WEBHOOK)
+            values = {
+                "queue": queue_named(spec.queue, f"channels.{spec.name}"),
+                "way": way,
+                "url": spec.url or "",
+                "variable": getattr(spec, self.VARIABLES[way]) or "",
+                "page_from": Severity[spec.page_from.upper()] if spec.page_from else None,
+                "repeat": spec.repeat,
+                "is_active": True,
+            }
+            channel, _ = Channel.objects.update_or_create(values, name=spec.name)
+            # What waits was worded for another kind of receiver.
+            Delivery.objects.filter(channel=channel).exclude(way=way).delete()
+
+    def remove(self, names: Sequence[str]) -> None:
+        Delivery.objects.filter(channel__name__in=names).delete()
+        Channel.objects.filter(name__in=names).update(is_active=False)
 
 
 def groups(names: Sequence[str]) -> list[Group]:

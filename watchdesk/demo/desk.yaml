@@ -59,6 +59,8 @@ actions:
   - name: wipe-laptop
     queue: security
     effect: Erase every file on {host}
+    risk: Whatever is not backed up is lost, and so is any evidence on the disk.
+    target_key: "{host}"
     arguments: {type: object, properties: {host: {type: string}}, required: [host]}
     http: {url: "$SANDBOX/wipe"}
     proposers: [analysts]
@@ -77,6 +79,14 @@ actions:
       steps:
         - {group: supervisors, within: 1h}
         - {group: managers, within: 1d}
+  - name: block-address
+    queue: security
+    effect: Block all traffic from {ip}
+    arguments: {type: object, properties: {ip: {type: string, format: ipv4}}, required: [ip]}
+    http: {url: "$SANDBOX/block/{ip}"}
+    undo: {http: {url: "$SANDBOX/unblock/{ip}"}}
+    policies: [{when: 'arguments.ip.startsWith("10.")', quorum: 1}]
+    approval: {quorum: 0}
   - name: delete-snapshots
     queue: uptime
     effect: Delete the snapshots of {host} that are older than {days} days

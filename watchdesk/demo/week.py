@@ -10,14 +10,16 @@ from string import Template
 
 from ruamel.yaml import YAML
 
+from accounts.assurance import Assurance
 from accounts.models import User
 from agents import pipeline
 from approvals import deadlines, decisions, execution, proposals
-from approvals.models import Channel, Choice, Proposal
+from approvals.models import Choice, Proposal
 from common import clock
+from console.notify import news
 from triage import audits, autonomy, verdicts
 from triage.intake import bodies
-from triage.models import Case, Source, Standing
+from triage.models import Case, Queue, Source, Standing
 from triage.vocabulary import Verdict
 from watchdesk.config.applying import apply
 from watchdesk.config.schema import Config
@@ -25,7 +27,7 @@ from watchdesk.demo import staff, traffic
 from watchdesk.demo.traffic import Deed, Sent, prometheus, siem
 
 WEEK = timedelta(days=7)
-STEP = timedelta(minutes=30)
+STEP = timedelta(hours=1)
 # The generated people leave the last stretch to the visitor.
 ANALYSTS_LEAVE = timedelta(hours=9)
 AUDITORS_LEAVE = timedelta(hours=36)
@@ -61,7 +63,7 @@ def _deliveries(sent: list[Sent], sources: dict[str, Source]) -> Iterator[Deed]:
     """As a log shipper would: what one source sent within a few minutes goes in one body."""
     batches: dict[tuple[str, int], list[Sent]] = {}
     for each in sorted(sent, key=lambda each: each.at):
-        batches.setdefault((each.source, int(each.at.timestamp()) // 600), []).append(each)
+        batches.setdefault((each.source, int(each.at.timestamp()) // 900), []).append(each)
     for (name, _), batch in batches.items():
         body = json.dumps([each.body for each in batch]).encode()
         yield batch[-1].at, partial(_deliver, sources[name], body)
@@ -105,14 +107,19 @@ def _learning(end: datetime, source: Source) -> Iterator[Deed]:
     def switch_on() -> None:
         autonomy.switch(source.queue, autonomy.Switch.LEARNED_CLOSING, True, actor=_user("sam"))
 
-    def attack() -> None:
-        if not Standing.objects.filter(missed__isnull=False).exists():
-            words = ("Repeated failed sign-ins", "medium", "vpn-gateway", DISGUISED)
-            _deliver(source, json.dumps(siem(clock.now(), *words, user="l.moreau").body).encode())
+    def attack(*, drawn_for_sure: bool) -> None:
+        if Standing.objects.filter(missed__isnull=False).exists():
+            return
+        queue = Queue.objects.filter(pk=source.queue_id)
+        queue.update(audit_rate=1 if drawn_for_sure else source.queue.audit_rate)
+        words = ("Repeated failed sign-ins", "medium", "vpn-gateway", DISGUISED)
+        _deliver(source, json.dumps(siem(clock.now(), *words, user="l.moreau").body).encode())
+        queue.update(audit_rate=source.queue.audit_rate)
 
     yield end - timedelta(days=5), switch_on
-    for hours_ago in range(96, 56, -1):
-        yield end - timedelta(hours=hours_ago), attack
+    # The demo must have its caught miss, so after a few hours chance gets some help.
+    for hour in range(30):
+        yield end - timedelta(hours=92 - hour), partial(attack, drawn_for_sure=hour >= 3)
 
 
 def _incidents(end: datetime) -> Iterator[Sent]:
@@ -189,9 +196,10 @@ def _decide(name: str, choice: Choice, reason: str) -> None:
         choice=choice,
         digest=proposal.digest,
         reason=reason,
-        channel=Channel.BROWSER,
+        assurance=Assurance(),
     )
     execution.execute_next()
+    news.spread()
 
 
 def _resolve(title: str, name: str, note: str) -> None:

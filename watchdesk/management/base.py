@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from django.core.management import BaseCommand, CommandParser
+from django.db.models import Model
 
-from accounts.models import User
 from common.errors import NotFound
 from trail import chain
 from triage.intake.times import DateOrder
-from triage.models import Queue, Source
 from watchdesk import schema
 
-Named = TypeVar("Named", User, Source, Queue)
+Named = TypeVar("Named", bound=Model)
 
 
 class DeskCommand(BaseCommand):
@@ -77,7 +76,9 @@ def encoding(name: str) -> str:
 
 
 def named(model: type[Named], name: str) -> Named:
-    found = model.objects.filter(is_active=True, **{getattr(model, "USERNAME_FIELD", "name"): name})
+    found = model._default_manager.filter(
+        is_active=True, **{getattr(model, "USERNAME_FIELD", "name"): name}
+    )
     if not found:
         kind = model._meta.verbose_name
         raise NotFound(f"There is no {kind} {name!r}. Add it to the config, and run `apply`.")

@@ -1,0 +1,178 @@
+"""Turns the trail's outbox into notices and deliveries, in one transaction."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
+from django.urls import reverse
+
+from accounts.models import User
+from approvals import policies
+from approvals.describing import describe
+from approvals.models import Proposal
+from common import clock
+from common.locks import exclusive
+from common.text import shorten
+from console import timeline
+from console.models import Channel, Notice, Way
+from console.notify import deliveries, notices
+from trail.events import Event
+from trail.models import Entry, News
+from triage import rights
+from triage.models import Case, Queue
+
+BATCH = 200
+SENDER_IDS_LISTED = 1_000
+ASKS = {Event.PROPOSED, Event.ESCALATED, Event.REMINDED, Event.EDITED, Event.CHANGED}
+FOR_PROPOSERS = {
+    *(Event.REJECTED, Event.EXPIRED, Event.LAPSED, Event.WITHDRAWN, Event.EDITED, Event.CHANGED),
+    *(Event.SUCCEEDED, Event.FAILED, Event.UNKNOWN, Event.UNDONE, Event.ASKED),
+}
+FOR_SUPERVISORS = {Event.UNASKED, Event.UNKNOWN, Event.SUSPENDED}
+FOR_WEBHOOKS = {Event.CASE_VERDICT, Event.SUCCEEDED, Event.FAILED, Event.UNKNOWN, Event.UNDONE}
+
+
+@dataclass(frozen=True)
+class Item:
+    line: timeline.Line
+    proposal: Proposal | None
+    case: Case | None
+
+    @property
+    def event(self) -> str:
+        return self.line.entry.event
+
+
+def spread() -> bool:
+    """Handle one batch, and say whether there was any."""
+    if not News.objects.exists():
+        return False
+    with exclusive("news"):
+        ids = list(News.objects.order_by("pk").values_list("pk", flat=True)[:BATCH])
+        entries = list(Entry.objects.filter(pk__in=ids).select_related("note").order_by("pk"))
+        proposals = Proposal.objects.select_related("action", "proposer").in_bulk(
+            {e.proposal_id for e in entries} - {None}
+        )
+        cases = Case.objects.in_bulk({entry.case_id for entry in entries} - {None})
+        channels = list(Channel.objects.filter(is_active=True, page_from=None))
+        for line in timeline.lines(entries):
+            entry = line.entry
+            item = Item(line, proposals.get(entry.proposal_id), cases.get(entry.case_id))
+            mine = [channel for channel in channels if channel.queue_id == entry.queue_id]
+            _tell_people(item, [channel for channel in mine if channel.way == Way.APPRISE])
+            _tell_systems(item, [channel for channel in mine if channel.way == Way.WEBHOOK])
+        News.objects.filter(pk__in=ids).delete()
+    return True
+
+
+def _tell_people(item: Item, channels: list[Channel]) -> None:
+    entry, proposal = item.line.entry, item.proposal
+    happened = f"{item.line.actor or 'Watchdesk'} {entry.sentence}"
+    told: dict[User, str] = {}
+    for_channels = ""
+    if item.event == Event.WROTE:
+        _tell_of_message(item)
+        return
+    if item.event == Event.LOOSENED:
+        for_channels = f"{happened}. {item.line.why}"
+        told = dict.fromkeys(
+            User.objects.filter(pk__in=json.loads(entry.data)["told"]), for_channels
+        )
+    about = f"{happened}: {proposal.effect}" if proposal else f"{happened}."
+    if item.event in FOR_SUPERVISORS:
+        groups = rights.groups_in(Queue.objects.get(pk=entry.queue_id or 0), rights.Role.SUPERVISOR)
+        told, for_channels = dict.fromkeys(policies.signers(groups), about), about
+    if proposal:
+        told |= dict.fromkeys(_followers(item, proposal), about)
+        # By now it may have been decided, and then nobody need be asked.
+        if item.event in ASKS and proposal.is_pending:
+            prefix = "Still waiting" if item.event == Event.REMINDED else "Approval needed"
+            for_channels = f"{prefix}: {proposal.effect}"
+            told |= dict.fromkeys(policies.still_to_sign(proposal), for_channels)
+    path = reverse("proposal", args=[proposal.pk]) if proposal else _queue_path(item)
+    for user, text in told.items():
+        if user != item.line.actor:
+            private = item.event == Event.LOOSENED
+            _notify(user, text, path, None if private else entry.queue_id, entry.proposal_id)
+    for channel in channels if for_channels else []:
+        deliveries.add(Way.APPRISE, channel, for_channels, settings.LINK_URL + path)
+
+
+def _followers(item: Item, proposal: Proposal) -> Iterable[User]:
+    if item.event in FOR_PROPOSERS:
+        yield from (proposal.proposer, *proposal.editors.all())
+    if item.event == Event.ASKED:
+        yield from User.objects.filter(pk__in=proposal.comments.values("author"))
+    if item.event in (Event.EXPIRED, Event.LAPSED) and item.case and item.case.claimed_by:
+        yield item.case.claimed_by
+
+
+def _tell_of_message(item: Item) -> None:
+    if (case := item.case) is None:
+        return
+    if item.line.actor != (requester := case.request.requester):
+        text = f"On your request: {item.line.why}"
+        _notify(requester, text, reverse("request", args=[case.pk]), None, None)
+    elif case.claimed_by:
+        text = f"{requester} answered on {str(case).lower()}: {item.line.why}"
+        _notify(case.claimed_by, text, reverse("case", args=[case.pk]), case.queue_id, None)
+
+
+def _queue_path(item: Item) -> str:
+    if item.event == Event.SUSPENDED:
+        return reverse("closing", args=[Queue.objects.get(pk=item.line.entry.queue_id or 0).name])
+    return reverse("trail") + "?kind=proposal"
+
+
+def _notify(
+    user: User, text: str, path: str, queue_id: int | None, proposal_id: int | None
+) -> None:
+    if user.is_service or not user.is_active:
+        return
+    text = shorten(text, 1_000)
+    notice = Notice.objects.create(
+        user=user, at=clock.now(), text=text, path=path, queue_id=queue_id, proposal_id=proposal_id
+    )
+    if user.email and settings.SMTP_URL and notices.of(user).filter(pk=notice.pk).exists():
+        deliveries.add(Way.EMAIL, user, text, settings.LINK_URL + path)
+
+
+def _tell_systems(item: Item, channels: list[Channel]) -> None:
+    proposal = item.proposal
+    if channels and item.event in FOR_WEBHOOKS:
+        body = _payload(item, with_case=True)
+        for channel in channels:
+            deliveries.add(Way.WEBHOOK, channel, item.event, body)
+    if proposal and proposal.proposer.callback_url and proposal.proposer.is_active:
+        has_quorum = item.event == Event.APPROVED and not proposal.is_pending
+        if has_quorum or item.event in FOR_PROPOSERS | {Event.UNASKED}:
+            deliveries.add(
+                Way.CALLBACK, proposal.proposer, item.event, _payload(item, with_case=False)
+            )
+
+
+def _payload(item: Item, *, with_case: bool) -> str:
+    entry, actor, case = item.line.entry, item.line.actor, item.case
+    data: dict[str, object] = {"entry": entry.pk, "by": actor.username if actor else None}
+    if item.event == Event.CASE_VERDICT:
+        data |= {"verdict": json.loads(entry.data)["verdict"], "note": item.line.why}
+    if item.proposal:
+        data["proposal"] = describe(item.proposal)
+    if case and with_case:
+        ids = (
+            case.alerts.filter(sender_id__gt="").values_list("source__name", "sender_id").distinct()
+        )
+        data["case"] = {
+            "id": case.pk,
+            "title": case.title,
+            "entities": [entity.value for entity in case.entity_list],
+            "alerts": [
+                {"source": name, "id": id}
+                for name, id in ids.order_by("sender_id")[:SENDER_IDS_LISTED]
+            ],
+        }
+    return json.dumps(
+        {"type": entry.event, "timestamp": entry.at, "data": data}, cls=DjangoJSONEncoder
+    )
