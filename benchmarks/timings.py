@@ -33,7 +33,7 @@ WORDS = (
 )
 CONFIG = {
     "users": [{"name": "ana", "groups": ["a"]}, {"name": "sam", "groups": ["s"]}],
-    "queues": [{"name": "main", "analysts": ["a"], "supervisors": ["s"]}],
+    "queues": [{"name": "main", "analysts": ["a"], "supervisors": ["s"], "front_desk": True}],
     "sources": [{"name": "feed", "format": "generic", "queue": "main"}],
     "rules": [
         {
@@ -120,6 +120,15 @@ def time_calls_and_pages(port: int) -> None:
     ids = [case["id"] for case in ana.get("/api/v1/cases?state=open&limit=99").json()["items"]]
     body = {"action": "act", "reason": "For the benchmark.", "case": ids[0]}
     median("API: propose", lambda: ana.post("/api/v1/proposals", json=body))
+    waiting = [ana.post("/api/v1/proposals", json=body).json() for _ in range(REPEATS)]
+
+    def reject() -> httpx2.Response:
+        proposal = waiting.pop()
+        decision = {"decision": "reject", "reason": "No.", "digest": proposal["digest"]}
+        return sam.post(f"/api/v1/proposals/{proposal['id']}/decisions", json=decision)
+
+    median("API: decide", reject)
+    median("API: make a request", lambda: ana.post("/api/v1/requests", json={"text": "A chair."}))
     verdict = {"verdict": "noise"}
     median("API: verdict", lambda: ana.post(f"/api/v1/cases/{ids.pop()}/verdict", json=verdict))
     for name, path in {
@@ -132,6 +141,7 @@ def time_calls_and_pages(port: int) -> None:
         "Page: mine": "/queues/main/?tab=mine",
         "Page: search, no match": "/queues/main/?q=absent",
         "Page: approvals": "/approvals/",
+        "Page: notices": "/notices/",
         "Page: audits": "/audits/",
         "Page: trail": "/trail/",
         "Page: trail of approvals": "/trail/?kind=proposal",
