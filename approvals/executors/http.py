@@ -6,8 +6,9 @@ from approvals.outcomes import Outcome
 from approvals.targets import Http
 from common import outbound, secrets
 
-# A gateway answers these when it has lost touch with the target, which may have acted.
-GATEWAY_LOST_TOUCH = {502, 504}
+# Only these say that nothing was done. A 5xx can come from a target that broke after acting, or
+# from a gateway that lost touch with it, and a 302 or 303 is how a form says "done".
+REFUSED = {301, 307, 308, *range(400, 500)}
 
 
 def run(target: Http, proposal: Proposal, token: str) -> Outcome:
@@ -26,9 +27,9 @@ def run(target: Http, proposal: Proposal, token: str) -> Outcome:
         body=body,
         seconds=target.timeout.total_seconds(),
     )
-    state = State.SUCCEEDED if reply.is_success else State.FAILED
-    if reply.status in GATEWAY_LOST_TOUCH:
-        state = State.UNKNOWN
+    state = State.FAILED if reply.status in REFUSED else State.UNKNOWN
+    if reply.is_success:
+        state = State.SUCCEEDED
     return Outcome(state, f"HTTP {reply.status} {reply.text}".strip())
 
 

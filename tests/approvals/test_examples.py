@@ -51,7 +51,7 @@ def test_a_reversible_action_runs_unasked_with_a_notice_and_one_click_undoes_it_
 def test_an_undo_that_fails_can_be_tried_again(desk, target):
     proposal = desk.work(block(desk, "203.0.113.9"))
 
-    for target.status, state in (500, "succeeded"), (200, "undone"):
+    for target.status, state in (422, "succeeded"), (200, "undone"):
         desk.call("ana", f"/proposals/{proposal['id']}/undo", {})
         assert desk.work(proposal)["state"] == state
 

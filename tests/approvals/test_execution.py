@@ -78,7 +78,9 @@ def test_a_state_of_approved_is_not_enough_without_the_decisions(desk, target):
 
 
 @pytest.mark.parametrize(
-    ("status", "state"), [(204, "succeeded"), (307, "failed"), (500, "failed"), (504, "unknown")]
+    ("status", "state"),
+    [(204, "succeeded"), (307, "failed"), (422, "failed")]
+    + [(status, "unknown") for status in (303, 500, 503, 504)],
 )
 def test_the_reply_decides_the_outcome_and_nothing_is_sent_again(desk, target, status, state):
     target.status, target.reply = status, b"\x00\xff" * 50_000

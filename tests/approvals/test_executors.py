@@ -88,7 +88,7 @@ def test_a_failure_after_a_lost_call_does_not_say_that_nothing_happened(desk, ta
     desk.change_action(http={"url": target.url, "idempotent": True})
     proposal = desk.approved()
 
-    for target.status in 504, 500, 500, 200:
+    for target.status in 504, 422, 422, 200:
         state = desk.work(proposal)["state"]
         desk.wait(seconds=30)
 
