@@ -194,6 +194,22 @@ def test_a_caller_claims_its_approval_once_and_reports_back(desk):
     assert (late["state"], late["result"]) == ("succeeded", "Done")
 
 
+def test_an_agent_that_resumes_reads_back_a_finished_step_and_does_not_redo_it(desk, target):
+    desk.change_action(http={"url": target.url})
+    body = {"action": "wipe-laptop", "arguments": {"host": "pc-7"}, "reason": "Stolen"}
+    step = ("deploy-bot", "/proposals", body, {"Idempotency-Key": "step-1"})
+    proposal = desk.call(*step).json()
+    desk.decide(proposal, "sam")
+    desk.decide(proposal, "sue")
+    done = desk.work(proposal)
+
+    again = desk.call(*step).json()
+    desk.work(again)
+
+    assert (again["id"], again["state"]) == (done["id"], "succeeded")
+    assert (again["result"], len(target.calls)) == (done["result"], 1)
+
+
 def test_an_encoded_word_in_an_argument_adds_no_header(desk, mailbox):
     desk.change_action(http=None, email={"to": ["it@x.test"], "subject": "{host}", "body": "Real"})
 
