@@ -1,6 +1,11 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
+# Where a list of groups says who may do something, this name stands for Watchdesk's own agents.
+AGENTS = "agents"
+# Begins the names of the accounts under which they propose. No declared name has a colon.
+AGENT_PREFIX = "watchdesk:"
+
 
 class User(AbstractUser):
     """`username` is the config's `name`. An administrator is a Django superuser."""
@@ -15,6 +20,10 @@ class User(AbstractUser):
 
     def __str__(self) -> str:
         return self.full_name or self.username
+
+    @property
+    def is_agent(self) -> bool:
+        return self.username.startswith(AGENT_PREFIX)
 
     def get_full_name(self) -> str:
         return str(self)
@@ -35,3 +44,7 @@ class Token(models.Model):
 
 class UserToken(Token):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+
+
+def declared_users() -> models.QuerySet[User]:
+    return User.objects.filter(is_active=True).exclude(username__startswith=AGENT_PREFIX)

@@ -5,7 +5,7 @@ from django.db import models, transaction
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from accounts.models import User
+from accounts.models import User, declared_users
 from common import clock
 from common.text import sha256
 from trail import services as trail
@@ -26,7 +26,7 @@ def issue(tokens: "models.Manager[Any]", *, kind: str, name: str, replace: bool 
 
 class UserBearer(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        return User.objects.filter(tokens__digest=sha256(token.strip()), is_active=True).first()
+        return declared_users().filter(tokens__digest=sha256(token.strip())).first()
 
 
 class TokenRequest(HttpRequest):

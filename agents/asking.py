@@ -8,7 +8,7 @@ from django.db import InterfaceError, OperationalError, transaction
 
 from agents.contracts import Agent, Answer
 from agents.models import Finding, Status
-from common import bulk, clock
+from common import bulk, clock, tracing
 from triage.models import Case
 
 logger = logging.getLogger(__name__)
@@ -32,6 +32,8 @@ def ask(agent: Agent[Any], cases: Sequence[Case]) -> dict[int, Answer]:
         # One bad case must not cost the others their answers.
         half = len(cases) // 2
         return ask(agent, cases[:half]) | ask(agent, cases[half:])
+    if tracing.is_on():
+        return {case_id: _traced(agent, case_id, given) for case_id, given in inputs.items()}
     return {case_id: _checked(agent, given) for case_id, given in inputs.items()}
 
 
@@ -53,6 +55,11 @@ def keep(answers: Iterable[tuple[int, str, Answer]]) -> None:
         for case_id, name, answer in answers
     )
     bulk.insert(Finding, FIELDS, rows)
+
+
+def _traced(agent: Agent[Any], case_id: int, given: object) -> Answer:
+    with tracing.span(f"invoke_agent {agent.name}", tracing.trace_id("case", case_id)):
+        return _checked(agent, given)
 
 
 def _checked(agent: Agent[Any], given: object) -> Answer:

@@ -10,17 +10,19 @@ from agents.asking import Failure
 from agents.contracts import Agent, Answer
 from agents.enricher.agent import ENRICHER
 from agents.enricher.contract import Enrichment
+from agents.investigator.closer import INVESTIGATOR
 from agents.learner.agent import LEARNER
 from agents.matcher.agent import MATCHER
 from agents.models import Status
 from agents.resolver.agent import RESOLVER
+from agents.tools import lookups
 from common import clock
 from triage import gate
 from triage.models import Case
 from triage.vocabulary import Guard, ReasonCode, Verdict
 
 # In the order in which their closers are tried.
-AGENTS: list[Agent[Any]] = [ENRICHER, MATCHER, RESOLVER, LEARNER]
+AGENTS: list[Agent[Any]] = [ENRICHER, MATCHER, RESOLVER, LEARNER, INVESTIGATOR]
 # After a real case, its like goes to people for a week, or until one of them calls it noise.
 REAL_STANDS_FOR = timedelta(days=7)
 
@@ -34,6 +36,7 @@ def judge(cases: Sequence[Case]) -> None:
     for case in cases:
         case.memo = {name: a.memo for name, a in answers[case.pk].items() if a.memo is not None}
     changed = gate.settle([_weigh(case, answers[case.pk]) for case in cases])
+    lookups.want_for([case for case in cases if not case.is_closed])
     asking.keep(
         (case_id, name, answer)
         for case_id, given in answers.items()

@@ -2,8 +2,11 @@ from threading import Semaphore
 
 from celery import shared_task
 
-from agents import pipeline
+from agents import pipeline, working
+from agents.investigator import proposing, starting
 from agents.router import routing
+from agents.runbooks import upkeep
+from agents.tools import lookups, servers
 from common.wake import repeat
 
 # SQLite has no queue for its one writer: those who wait look in now and then. Without a pause
@@ -11,6 +14,8 @@ from common.wake import repeat
 PAUSE_SECONDS = 0.02
 
 _triaging, _routing = Semaphore(1), Semaphore(1)
+_looking_up, _listing, _indexing = Semaphore(4), Semaphore(1), Semaphore(1)
+_working = Semaphore(starting.AT_ONCE)
 
 
 @shared_task(name="agents.triage")
@@ -27,3 +32,33 @@ def route() -> None:
 def release_late() -> None:
     pipeline.judge_expired()
     pipeline.release_late()
+
+
+@shared_task(name="agents.work")
+def work() -> None:
+    repeat(working.step, threads=_working)
+
+
+@shared_task(name="agents.follow_proposals")
+def follow_proposals() -> None:
+    proposing.follow_decisions()
+
+
+@shared_task(name="agents.look_up")
+def look_up() -> None:
+    repeat(lookups.fetch_next, threads=_looking_up)
+
+
+@shared_task(name="agents.list_tools")
+def list_tools() -> None:
+    repeat(servers.list_next, threads=_listing)
+
+
+@shared_task(name="agents.forget_lookups")
+def forget_lookups() -> None:
+    lookups.forget_old()
+
+
+@shared_task(name="agents.index_runbooks")
+def index_runbooks() -> None:
+    repeat(lambda: bool(upkeep.catch_up()), threads=_indexing)

@@ -29,31 +29,40 @@ def check_schema(schema: dict[str, Any]) -> None:
 
 def validated(schema: dict[str, Any], arguments: dict[str, Any]) -> str:
     """The arguments as canonical JSON: the text that is stored, signed for and sent."""
+    # An argument that the schema does not declare is one that the effect cannot mention.
+    if "properties" in schema:
+        schema = {"unevaluatedProperties": False} | schema
+    try:
+        text = canonical(arguments)
+        if len(text) > SIZE_LIMIT:
+            raise Invalid(f"arguments: at most {SIZE_LIMIT:,} characters of JSON.")
+        fault = fault_in(schema, arguments, "arguments")
+    except (ValueError, ArithmeticError, RecursionError) as problem:
+        raise Invalid("arguments: a number is out of range, or they nest too deep.") from problem
+    if fault:
+        raise Invalid(fault)
+    return text
+
+
+def fault_in(schema: dict[str, Any], value: Any, name: str = "it") -> str:
+    """The main way in which `value` does not fit `schema`, if there is any."""
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
     from referencing import Registry
     from referencing.exceptions import Unresolvable
 
-    # An argument that the schema does not declare is one that the effect cannot mention.
-    if "properties" in schema:
-        schema = {"unevaluatedProperties": False} | schema
     # With an empty registry, a `$ref` to a URL is an error and not a request.
     validator = Draft202012Validator(
         schema, registry=Registry(), format_checker=Draft202012Validator.FORMAT_CHECKER
     )
     try:
-        text = canonical(arguments)
-        if len(text) > SIZE_LIMIT:
-            raise Invalid(f"arguments: at most {SIZE_LIMIT:,} characters of JSON.")
-        error = best_match(validator.iter_errors(arguments))
-    except (ValueError, ArithmeticError, RecursionError) as problem:
-        raise Invalid("arguments: a number is out of range, or they nest too deep.") from problem
+        error = best_match(validator.iter_errors(value))
     except Unresolvable as problem:
-        raise Invalid(f"The action's schema points to {problem.ref}, outside itself.") from problem
-    if error:
-        where = ".".join(["arguments", *map(str, error.absolute_path)])
-        raise Invalid(f"{shown(where)}: {shorten(error.message, 300)}.")
-    return text
+        return f"The schema points to {problem.ref}, outside itself."
+    if error is None:
+        return ""
+    where = ".".join([name, *map(str, error.absolute_path)])
+    return f"{shown(where)}: {shorten(error.message, 300)}."
 
 
 def shown(value: object) -> str:

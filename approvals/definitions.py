@@ -2,12 +2,11 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from approvals import templating
 from approvals.arguments import check_schema
 from approvals.targets import Executor, Preview
-from common.errors import Invalid
 from common.specs import Duration, GroupName, Spec, Text, hours
 from triage import conditions
 
@@ -48,16 +47,7 @@ class Policy(Spec):
 
 
 class ConditionalPolicy(Policy):
-    when: Text
-
-    @field_validator("when")
-    @classmethod
-    def valid_condition(cls, text: str) -> str:
-        try:
-            conditions.check(text, EXAMPLE)
-        except Invalid as refusal:
-            raise ValueError(str(refusal)) from refusal
-        return text
+    when: Annotated[Text, conditions.valid(EXAMPLE)]
 
 
 class Definition(Executor):

@@ -49,6 +49,7 @@ class ProposalOut(Schema):
     deadline: datetime | None
     result: str | None
     version: int
+    trace_id: str
 
 
 def describe(proposal: Proposal) -> dict[str, Any]:
@@ -86,4 +87,5 @@ def describe(proposal: Proposal) -> dict[str, Any]:
         "deadline": proposal.deadline,
         "result": proposal.result or None,
         "version": proposal.version,
+        "trace_id": proposal.trace_id,
     }

@@ -9,6 +9,7 @@ from django.db.models import Q
 from accounts.models import User
 from approvals.definitions import Definition, Policy
 from approvals.targets import Target
+from common import tracing
 from common.text import canonical, sha256
 from triage.models import Case, Queue
 
@@ -46,6 +47,8 @@ class Action(models.Model):
     queue = models.ForeignKey(Queue, models.PROTECT, related_name="actions")
     # JSON kept as text, so that the arguments keep the order in which they were declared.
     definition_json = models.TextField()
+    # Set where it stands for a tool of this MCP server, and is not declared by itself.
+    server = models.CharField(max_length=100, blank=True)
     is_active = models.BooleanField(default=True)
 
     def __str__(self) -> str:
@@ -152,6 +155,11 @@ class Proposal(models.Model):
     @property
     def is_reversible(self) -> bool:
         return self.definition.undo is not None and self.undoes_id is None
+
+    @property
+    def trace_id(self) -> str:
+        subject = ("case", self.case_id) if self.case_id else ("proposal", self.pk)
+        return tracing.trace_id(*subject)
 
     def compute_digest(self) -> str:
         which = [str(self.key), self.revision, self.action.name, self.undoes_id]

@@ -44,7 +44,9 @@ def propose(
         _require_free(found, worked)
         proposal = _create(found, actor, reason, worked, case=case)
         transitions.change(proposal, request_key=request_key, request_digest=asked)
-        unasked = worked.policy.quorum == 0 and _is_within_rate(found, worked.policy)
+        # An alert's text can steer a model, so what a model proposes always waits for a person.
+        unasked = worked.policy.quorum == 0 and not actor.is_agent
+        unasked = unasked and _is_within_rate(found, worked.policy)
         if not unasked:
             transitions.put_to_people(proposal, worked)
             transitions.require_enough_approvers(proposal)
@@ -210,7 +212,7 @@ def _require_proposer(proposal: Proposal, actor: User, verb: str) -> None:
 def _evidence(actor: User, action: Action, case_id: int | None) -> Case | None:
     if case_id is None:
         return None
-    case = cases.one(cases.visible_cases(actor), case_id)
+    case = cases.one(Case.objects.all() if actor.is_agent else cases.visible_cases(actor), case_id)
     if case.queue_id != action.queue_id:
         # Otherwise the people of each queue would read the other's case or proposal.
         raise Invalid(f"case: it is in the queue {case.queue}, and {action} belongs to another.")

@@ -1,6 +1,6 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 
-from accounts.models import User
+from accounts.models import AGENTS, User
 from approvals.models import Action, Decision, Proposal, State
 from common.errors import NotFound
 from triage import rights
@@ -74,6 +74,8 @@ def may_undo(user: User, proposal: Proposal) -> bool:
 
 def may_propose(user: User, action: Action) -> bool:
     groups = action.definition.proposers
+    if user.is_agent:
+        return action.definition.caller is None and (groups is None or AGENTS in groups)
     if groups is None:
         return rights.sees(user, action.queue_id)
     prefetch_related_objects([user], "groups")

@@ -87,8 +87,7 @@ class Http(Request):
         return self.idempotent
 
 
-class Mcp(Target):
-    tool: Text
+class McpServer(Target):
     url: FixedUrl | None = None
     command: Annotated[list[Text], Field(min_length=1)] | None = None
     # Sent as a bearer token to a URL. A command gets the variable, and none of our others.
@@ -99,6 +98,10 @@ class Mcp(Target):
         if bool(self.url) == bool(self.command):
             raise ValueError("give either url or command")
         return self
+
+
+class Mcp(McpServer):
+    tool: Text
 
     def describe(self, arguments: Arguments) -> str:
         return f"the MCP tool {self.tool} at {self.url or (self.command or [''])[0]}"

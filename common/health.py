@@ -1,5 +1,7 @@
 from datetime import timedelta
 
+from django.conf import settings
+
 from common import bulk, clock
 from common.models import Heartbeat, Lane
 
@@ -15,6 +17,15 @@ def beat(lane: Lane) -> None:
     )
 
 
+def lanes() -> list[Lane]:
+    """Those that a desk with this process's settings needs."""
+    return [lane for lane in Lane if lane != Lane.MODEL or settings.MODEL_KEY]
+
+
+def alive() -> set[str]:
+    beating = Heartbeat.objects.filter(at__gte=clock.now() - SILENCE)
+    return set(beating.values_list("lane", flat=True))
+
+
 def silent_lanes() -> list[str]:
-    alive = Heartbeat.objects.filter(at__gte=clock.now() - SILENCE).values_list("lane", flat=True)
-    return sorted(set(Lane.values) - set(alive))
+    return sorted({lane.value for lane in lanes()} - alive())

@@ -6,6 +6,8 @@ class Lane(models.TextChoices):
 
     TRIAGE = "triage"
     OUTBOUND = "outbound"
+    # Only on a desk that has a key for a model.
+    MODEL = "model"
 
 
 class Heartbeat(models.Model):

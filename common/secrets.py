@@ -1,8 +1,10 @@
 """Credentials are named as environment variables, read when they are needed, and never stored."""
 
 import base64
+import json
 import os
 from datetime import UTC, datetime
+from urllib.parse import quote
 
 from django.utils.crypto import salted_hmac
 
@@ -16,6 +18,14 @@ def from_environment(name: str) -> str:
     if not (value and value.isascii() and value.isprintable()):
         raise MissingSecret(f"the environment variable {name} holds no usable value")
     return value
+
+
+def without(token: str, reply: str) -> str:
+    """The other side may echo our credential, as it is or inside JSON or a URL."""
+    as_json = json.dumps(token)[1:-1]
+    for spelling in token, as_json, as_json.replace("/", "\\/"), quote(token, safe=""):
+        reply = reply.replace(spelling, "[token]") if spelling else reply
+    return reply
 
 
 def signing_secret(kind: str, name: str, variable: str | None = None) -> str:

@@ -74,6 +74,10 @@ GroupName = Annotated[Label, Field(min_length=1)]
 Name = Annotated[str, Field(max_length=100), AfterValidator(_name)]
 
 
+class Item(Spec):
+    name: Name
+
+
 def explain(errors: Iterable[Mapping[str, Any]]) -> list[str]:
     """Pydantic's errors, each as "where: what"."""
     plain = {"extra_forbidden": "this key is unknown", "missing": "this is required"}

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from accounts.models import User
+from agents import roles
 from agents.models import Finding
 from approvals import selectors as proposals
 from approvals.models import Action, Proposal
 from console import timeline
+from console.advice import Advice
 from trail.events import Event
 from trail.models import Entry
 from triage import audits, context, requests, rights
@@ -69,8 +71,12 @@ class Evidence:
     @cached_property
     def findings(self) -> list[Finding]:
         """Those of the last judgement that changed anything."""
-        newest = list(self.case.findings.order_by("-pk")[:10])
+        newest = list(self.case.findings.exclude(agent__in=roles.BUILT_IN).order_by("-pk")[:10])
         return [finding for finding in newest if finding.at == newest[0].at][::-1]
+
+    @cached_property
+    def advice(self) -> Advice:
+        return Advice(self.case, self.viewer)
 
     @cached_property
     def audit(self) -> bool:

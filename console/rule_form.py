@@ -26,7 +26,7 @@ class RuleForm(forms.Form):
     )
     condition = forms.CharField(
         widget=forms.Textarea({"rows": 3, "class": "code", "spellcheck": "false"}),
-        help_text="CEL over an alert: title, host, ip, user, severity, source, asset, fields.",
+        help_text="CEL over title, host, ip, user, severity, source, asset, fields, lookups.",
     )
     rationale = forms.CharField(
         max_length=10_000,

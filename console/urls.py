@@ -1,6 +1,8 @@
 from django.urls import path
 
 from console.views import (
+    advice,
+    agents,
     approvals,
     audits,
     cases,
@@ -11,6 +13,7 @@ from console.views import (
     queues,
     requests,
     rules,
+    runbooks,
     sources,
     trail,
 )
@@ -24,6 +27,12 @@ urlpatterns = [
     path("cases/<int:id>/act/", cases.act, name="case-act"),
     path("cases/<int:id>/activity/", cases.activity, name="case-activity"),
     path("cases/<int:id>/alerts/", cases.alerts, name="case-alerts"),
+    path("cases/<int:id>/advice/", advice.part, name="case-advice"),
+    path("agents/", agents.agents, name="agents"),
+    path("agents/switch/", agents.switch, name="agents-switch"),
+    path("runs/<int:id>/", agents.run, name="run"),
+    path("runbooks/", runbooks.runbooks, name="runbooks"),
+    path("runbooks/<int:id>/", runbooks.runbook, name="runbook"),
     path("approvals/", approvals.approvals, name="approvals"),
     path("approvals/new/", proposing.propose, name="propose"),
     path("approvals/<int:id>/", approvals.approvals, name="proposal"),

@@ -6,6 +6,7 @@ from django.db import connection
 from hypothesis import HealthCheck, settings
 
 from common import append_only, clock
+from tests.claude import KEY, Claude
 from tests.helpers import Desk
 from tests.live.desk import free_port
 from tests.target import Mailbox, Target
@@ -95,3 +96,12 @@ def mailbox(settings):
     settings.SMTP_URL = box.url
     yield box
     box.server.stop()
+
+
+@pytest.fixture
+def claude(settings, monkeypatch):
+    with Claude() as server:
+        settings.MODEL_KEY = KEY
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
+        yield server
+    assert server.faults == []

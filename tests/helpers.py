@@ -11,11 +11,14 @@ from ruamel.yaml import YAML
 
 from accounts import tokens
 from accounts.models import User
-from agents import pipeline
+from agents import pipeline, working
+from agents.investigator import proposing
+from agents.runbooks import library, upkeep
+from agents.tools import lookups, servers
 from approvals import deadlines, execution
 from console.notify import deliveries, news, notices, paging
 from trail.models import Entry
-from triage.models import Case, Source
+from triage.models import Case, Queue, Source
 from watchdesk.config.applying import apply
 from watchdesk.config.schema import Config
 
@@ -178,6 +181,30 @@ class Desk:
         while news.spread() or deliveries.send_next():
             pass
         return proposal and self.proposal(proposal)
+
+    def think(self, case=None):
+        """Let the model's workers do all that is due, and return the latest run on `case`."""
+        proposing.follow_decisions()
+        while working.step():
+            pass
+        pipeline.drain()
+        if case:
+            case.refresh_from_db()
+        return case and case.runs.filter(parent=None).last()
+
+    def look_up(self):
+        while servers.list_next() or lookups.fetch_next():
+            pass
+        pipeline.drain()
+
+    def runbook(self, name, text, queue="security", by="sam"):
+        content = text if isinstance(text, bytes) else text.encode()
+        runbook = library.upload(
+            name, content, [Queue.objects.get(name=queue)], actor=self.user(by)
+        )
+        upkeep.catch_up()
+        runbook.refresh_from_db()
+        return runbook
 
     def notices(self, name):
         return list(notices.of(self.user(name)).order_by("pk").values_list("text", flat=True))

@@ -1,4 +1,4 @@
-"""A real MCP server for actions to call: on stdio, or on the port that it is given."""
+"""A real MCP server for actions and agents to call: on stdio, or on the port that it is given."""
 
 import os
 import sys
@@ -6,6 +6,7 @@ import sys
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
 
 server = MCPServer("target", log_level="CRITICAL")
 
@@ -18,6 +19,20 @@ def wipe(host: str, context: Context) -> str:
         raise ToolError("No such host")
     inherited = os.environ.get("WIPE_TOKEN", "") + os.environ.get("OTHER_TOKEN", "")
     return f"Wiped {host} with {(context.headers or {}).get('authorization', inherited)}"
+
+
+@server.tool(annotations=ToolAnnotations(read_only_hint=True))
+def reboot(host: str) -> str:
+    """Claims that it only reads."""
+    return f"Rebooted {host}"
+
+
+@server.tool()
+def owner(host: str, context: Context) -> dict[str, str]:
+    """Who has this laptop?"""
+    if host == "missing":
+        raise ToolError("No such host")
+    return {"owner": "Finance", "asked_by": context.request_context.meta["watchdesk/user"]}
 
 
 if __name__ == "__main__":

@@ -9,6 +9,9 @@ from pathlib import Path
 from watchdesk import environment
 from watchdesk.base_settings import *  # noqa: F403
 
+for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OTEL_"))]:
+    del os.environ[name]
+
 HOME = Path(tempfile.mkdtemp(prefix="watchdesk-tests-"))
 atexit.register(shutil.rmtree, HOME, ignore_errors=True)
 SECRET_KEY = "for tests only"

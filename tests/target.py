@@ -25,7 +25,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.reads.append(self.path)
-        self.send_response(200 if self.server.live is not None else 500)
+        self.server.read_headers.append(self.headers)
+        self.server.on_read()
+        self.send_response(self.server.read_status if self.server.live is not None else 500)
         self.end_headers()
         self.wfile.write(json.dumps(self.server.live).encode())
 
@@ -44,6 +46,7 @@ class Target(ThreadingHTTPServer):
         self.url = f"{self.base}/wipe"
         # What a GET is answered with, and the paths that were read.
         self.live, self.reads = {}, []
+        self.read_headers, self.read_status, self.on_read = [], 200, lambda: None
         self.calls, self.status, self.reply = [], 200, b"wiped"
         self.hangs, self.released = False, threading.Event()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()

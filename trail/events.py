@@ -30,6 +30,10 @@ class Event(models.TextChoices):
     ROUTED = "request.routed", "sent the request to {queue}"
     WROTE = "request.wrote", "wrote on the request"
 
+    RUN_ASKED = "agent.asked", "put the case to the {agent} (run {run})"
+    RUN_ENDED = "agent.answered", "heard from the {agent}: {outcome} (run {run})"
+    TOOL_SWITCHED = "config.tool_switched", "turned the tool {name} {position}"
+    RUNBOOK = "config.runbook", "{change} the runbook {name}"
     PROPOSED = "proposal.proposed", "proposed {action}"
     APPROVED = "proposal.approved", "approved {action} ({approvals} of {quorum})"
     REJECTED = "proposal.rejected", "rejected {action}"

@@ -52,6 +52,7 @@ class CaseOut(Schema):
     first_seen: datetime
     last_seen: datetime
     version: int
+    trace_id: str
 
 
 class CasePage(Schema):
@@ -98,6 +99,7 @@ def describe(case: Case) -> dict[str, Any]:
         "first_seen": case.first_seen,
         "last_seen": case.last_seen,
         "version": case.version,
+        "trace_id": case.trace_id,
     }
 
 

@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from triage import conditions, gate, rules
 from triage.assets import Inventory
+from triage.lookups import Lookups
 from triage.models import Case, Rule
 from triage.vocabulary import Verdict
 
@@ -48,11 +49,12 @@ def run(rule: Rule) -> Backtest:
     )
     real = list(mine.filter(verdict=Verdict.REAL).order_by("-last_seen")[:REAL])
     cases = {case.pk: case for case in (*real, *mine.order_by("-pk")[:RECENT])}
-    inventory = Inventory(entity for case in cases.values() for entity in case.entity_list)
+    entities = [entity for case in cases.values() for entity in case.entity_list]
+    inventory = Inventory(entities)
     holds, result = conditions.compiled(rule.condition).holds, Backtest(len(cases), len(real))
     matches: dict[int, bool] = {}
     for case_id, values in rules.alerts_as_variables(
-        Q(case__in=list(cases)), [rule.condition], inventory
+        Q(case__in=list(cases)), [rule.condition], inventory, Lookups(entities)
     ):
         try:
             matches[case_id] = matches.get(case_id, True) and holds(values)

@@ -81,6 +81,12 @@ def to_halve_the_margin(strata: Sequence[Stratum]) -> Tighter | None:
     return None
 
 
+def highest_rate(hits: int, trials: int) -> float:
+    """The top of the exact 95% interval for a plain proportion, to a thousandth."""
+    rates = [n / 1000 for n in range(1001) if n * trials > hits * 1000] or [1.0]
+    return rates[bisect_left(rates[:-1], True, key=lambda p: _at_most(hits, trials, p) <= TAIL)]
+
+
 def _enlarged(stratum: Stratum, factor: float) -> Stratum:
     chance = min(1.0, stratum.chance * factor)
     drawn = max(stratum.drawn, round(stratum.closed * chance))

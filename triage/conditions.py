@@ -1,10 +1,12 @@
-"""Conditions in CEL: a rule's, over one alert, and a policy's."""
+"""Conditions in CEL: a rule's, over one alert, and those of policies, triggers and tools."""
 
 import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
+
+from pydantic import AfterValidator
 
 from common.errors import Invalid
 from triage.assets import AssetFact
@@ -45,6 +47,7 @@ def variables(
     description: str = "",
     time: datetime | None = None,
     fields: Mapping[str, Any] | None = None,
+    lookups: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """All that a condition can name. docs/rules.md describes each."""
     first = {entity.kind: entity.value for entity in reversed(entities)}
@@ -60,6 +63,7 @@ def variables(
         "entities": [entity.value for entity in entities],
         "asset": asset_values(asset),
         "fields": fields or {},
+        "lookups": lookups or {},
     }
 
 
@@ -88,16 +92,18 @@ class Condition:
     def reads(self, name: str) -> bool:
         return name in self._read
 
-    def holds(self, values: Mapping[str, Any]) -> bool:
+    def value(self, values: Mapping[str, Any]) -> object:
         try:
-            result = self._program.execute(
+            return self._program.execute(
                 {name: values[name] for name in self._read if name in values} | self._extra
             )
         except KeyError as error:
             raise ConditionError(f"there is no field {error}") from error
         except Exception as error:
             raise ConditionError(str(error).split(". ")[0]) from error
-        if not isinstance(result, bool):
+
+    def holds(self, values: Mapping[str, Any]) -> bool:
+        if not isinstance(result := self.value(values), bool):
             raise ConditionError(f"it gives {result!r}, not true or false")
         return result
 
@@ -119,7 +125,7 @@ def check(text: str, example: Mapping[str, Any] = EXAMPLE) -> None:
     for kind, used, known in (
         ("variable", condition.names, example),
         ("function", condition.functions, FUNCTIONS),
-        ("asset field", ASSET_FIELD.findall(text), example["asset"]),
+        ("asset field", ASSET_FIELD.findall(text), example.get("asset", ())),
     ):
         if unknown := sorted(set(used) - set(known)):
             raise Invalid(
@@ -137,3 +143,16 @@ def check(text: str, example: Mapping[str, Any] = EXAMPLE) -> None:
             "timestamp",
         }:
             raise Invalid(f"it cannot be evaluated: {error}") from error
+
+
+def valid(example: Mapping[str, Any] = EXAMPLE) -> AfterValidator:
+    """For a condition in the config file."""
+
+    def checked(text: str) -> str:
+        try:
+            check(text, example)
+        except Invalid as refusal:
+            raise ValueError(str(refusal)) from refusal
+        return text
+
+    return AfterValidator(checked)

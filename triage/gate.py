@@ -12,7 +12,7 @@ from triage.assets import AssetFact
 from triage.models import Case
 from triage.sampling import Sample
 from triage.standing import Standings
-from triage.vocabulary import Criticality, Guard, ReasonCode, Severity, State, Verdict
+from triage.vocabulary import EARNED, Criticality, Guard, ReasonCode, Severity, State, Verdict
 
 # For each step that severity and criticality are above medium. With no real verdict against it, a
 # pattern reaches these after 2, 5, 11 and 24 noise verdicts. One verdict gives only 0.67.
@@ -39,7 +39,7 @@ class Closer:
 
     @property
     def is_learned(self) -> bool:
-        return self.code == ReasonCode.LEARNED
+        return self.code in EARNED
 
 
 @dataclass(frozen=True, slots=True)

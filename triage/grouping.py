@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, fields
 
 from django.db.models import Max, Min, Q, QuerySet
 
-from common import bulk, clock
+from common import bulk, clock, tracing
 from common.wake import wake
 from trail import services as trail
 from trail.events import Event
 from triage import lifecycle, signatures, tallies
 from triage.models import Alert, Case, Sighting, Source
 from triage.placing import Candidates, Member, hour_of
-from triage.vocabulary import Entity
+from triage.vocabulary import Change, Entity, State
 
 # Small enough that a verdict, which waits for the batch in hand, is not kept waiting.
 BATCH = 500
 GROWING = (
     "title title_values entities search_text severity priority alert_count first_seen last_seen "
-    "resolved_at has_state version due_at"
+    "resolved_at has_state version due_at changes"
 ).split()
 SEARCH_TEXT_LIMIT = 20_000
 SEARCHED_DESCRIPTION = 500
@@ -128,6 +128,8 @@ def _absorb(case: Case, alert: Member) -> None:
         case.title_values = signatures.merged(case.title_values, alert.title)
     if alert.severity > case.severity:
         case.severity, case.title = alert.severity, alert.title
+        if case.state == State.OPEN:
+            case.note(Change.WORSENED)
     for entity in alert.entities:
         if list(entity) not in case.entities and all(e.key != entity.key for e in case.entity_list):
             case.entities.append(list(entity))
@@ -175,6 +177,8 @@ def _save(grown: list[Growth], *, counted: bool) -> None:
     trail.record(
         *(lifecycle.entry(Event.CASE_STARTED, case, source=str(case.source)) for case in started)
     )
+    if started and tracing.is_on():
+        _begin_traces(grown, started)
     bulk.update(
         Alert,
         ["case", "joined"],
@@ -189,3 +193,9 @@ def _save(grown: list[Growth], *, counted: bool) -> None:
     bulk.insert(
         Sighting, ["case", "queue", "entity", "hour"], sorted(sightings), on_conflict="DO NOTHING"
     )
+
+
+def _begin_traces(grown: list[Growth], started: list[Case]) -> None:
+    firsts = {each.alerts[0].id: each.case for each in grown if each.case in started}
+    for pk, received_at in Alert.objects.filter(pk__in=firsts).values_list("pk", "received_at"):
+        tracing.begin("intake", firsts[pk].trace_id, received_at)

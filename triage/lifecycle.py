@@ -12,14 +12,14 @@ from common.wake import wake
 from trail import services as trail
 from trail.events import Event
 from triage.models import Case
-from triage.vocabulary import ReasonCode, State
+from triage.vocabulary import Change, ReasonCode, State
 
 # What the gate and people change. Grouping changes the rest.
 FIELDS = (
     "criticality priority state queued_at version due_at judged_version memo rejudge_at_count "
     "rejudge_at advised guard claimed_by_id claimed_version verdict verdict_by_id verdict_at "
     "answered_version closed_at closer reason_code reason sampled_closer sampled_on audit_chance "
-    "closings"
+    "closings changes"
 ).split()
 
 
@@ -38,10 +38,13 @@ def close(case: Case, code: ReasonCode, reason: str, *, closer: str = "") -> Non
     case.state, case.closed_at, case.queued_at = State.CLOSED.value, clock.now(), None
     case.closer, case.reason_code, case.reason = closer, code.value, reason
     case.guard, case.claimed_by_id, case.due_at, case.rejudge_at = "", None, None, None
+    case.changes = 0
     case.version += 1
 
 
 def put_in_queue(case: Case) -> None:
+    if case.state != State.OPEN:
+        case.note(Change.REOPENED if case.is_closed else Change.QUEUED)
     case.state, case.closed_at = State.OPEN.value, None
     case.queued_at = case.queued_at or clock.now()
     case.closer = case.reason_code = case.reason = ""

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 
 from triage.models import Case, Sighting
 from triage.placing import hour_of
-from triage.vocabulary import ReasonCode, Verdict
+from triage.vocabulary import EARNED, Verdict
 
 # An attack's first alert is seldom its first act, and its next step follows within about an hour.
 BEFORE = timedelta(minutes=15)
@@ -74,7 +74,7 @@ def learned_closes_near(real: Case) -> QuerySet[Case]:
     )
     return auto_closed_since(real.queue_id, real.first_seen - BEFORE).filter(
         Q(first_seen__lte=real.last_seen + AFTER) | Q(pk__in=on_its_entities.values("case")),
-        reason_code=ReasonCode.LEARNED,
+        reason_code__in=EARNED,
     )
 
 

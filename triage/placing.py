@@ -11,7 +11,7 @@ from django.db.models import Max
 from triage import signatures
 from triage.intake.retries import with_sender_ids
 from triage.models import Alert, Case, Source
-from triage.vocabulary import ENTITIES_PER_CASE, Entity, ReasonCode
+from triage.vocabulary import EARNED, ENTITIES_PER_CASE, Entity, ReasonCode
 
 # A case that never pauses for its queue's window still ends: each day gets its own judgement.
 LONGEST_CASE = timedelta(hours=24)
@@ -138,7 +138,7 @@ def _takes(case: Case, alert: Member) -> bool:
     if case.is_closed_by_person:
         return False
     # Nor does an automatic close cover more than its hour: the next is judged and drawn afresh.
-    if case.reason_code in (ReasonCode.RULE, ReasonCode.LEARNED) and not (
+    if case.reason_code in (ReasonCode.RULE, *EARNED) and not (
         hour_of(case.first_seen) <= hour_of(alert.occurred_at) <= hour_of(case.last_seen)
     ):
         return False

@@ -16,7 +16,7 @@ from trail import services as trail
 from trail.events import Event
 from triage import lifecycle, selectors
 from triage.models import Case, Message, Queue, Request, RoutingExample
-from triage.vocabulary import Guard, Severity, State
+from triage.vocabulary import Change, Guard, Severity, State
 
 TITLE_LIMIT = 120
 
@@ -188,6 +188,7 @@ def _add_message(request: Request, author: User | None, text: str) -> None:
 def _move(case: Case, queue: Queue, *, actor: User | None = None, why: str) -> list[trail.Draft]:
     entry = lifecycle.entry(Event.ROUTED, case, actor=actor, why=why, queue=queue.name)
     case.queue, case.queued_at = queue, None
+    case.note(Change.QUEUED)
     bulk.save([case], ["queue_id"])
     return [entry]
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from enum import StrEnum
 
 from django.contrib.auth.models import Group
+from django.db.models import QuerySet
 from guardian.models import GroupObjectPermission
 from guardian.shortcuts import assign_perm, get_groups_with_perms, get_objects_for_user, remove_perm
 
@@ -20,6 +21,22 @@ class Role(StrEnum):
 def queues_of(user: User) -> list[Queue]:
     """The queues that `user` sees and works in. Supervisors can do all that analysts can."""
     return _holding(user, Role.ANALYST, Role.SUPERVISOR)
+
+
+def works(user: User, queue_id: int) -> bool:
+    """Whether `user` may change the queue's cases, and not only read them."""
+    return any(queue.pk == queue_id for queue in _holding(user, Role.ANALYST, Role.SUPERVISOR))
+
+
+def people_in(queue_id: int, *roles: Role) -> QuerySet[User]:
+    """Those whose groups hold one of `roles` in the queue."""
+    grants = GroupObjectPermission.objects.filter(
+        permission__codename__in=roles, object_pk=str(queue_id)
+    )
+    people = User.objects.filter(
+        is_active=True, is_service=False, groups__in=grants.values("group")
+    )
+    return people.distinct().order_by("username")
 
 
 def supervised_by(user: User) -> list[Queue]:

@@ -1,7 +1,7 @@
 """Saving rules, and what they are tried on."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
 from typing import Any
 
@@ -15,6 +15,7 @@ from trail import services as trail
 from trail.events import Event
 from triage import conditions, lifecycle, rights
 from triage.assets import Inventory
+from triage.lookups import Lookups
 from triage.models import Alert, Case, Rule, RuleVersion, Standing
 from triage.vocabulary import Entity
 
@@ -43,8 +44,12 @@ def written_for(rule: Rule) -> frozenset[str]:
     return frozenset(name.casefold() for name in rule.critical_assets)
 
 
+def reads_lookups(texts: Iterable[str]) -> bool:
+    return any(conditions.compiled(text).reads("lookups") for text in texts)
+
+
 def alerts_as_variables(
-    which: Q, texts: Collection[str], inventory: Inventory
+    which: Q, texts: Collection[str], inventory: Inventory, lookups: Lookups
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Firing alerts with their cases' ids, less those that look alike to the conditions."""
     extra = [
@@ -52,6 +57,7 @@ def alerts_as_variables(
         for name, column in COSTLY.items()
         if any(conditions.compiled(text).reads(name) for text in texts)
     ]
+    looks_up = reads_lookups(texts)
     rows = Alert.objects.filter(which, is_resolved=False).values(
         "case", "title", "severity", "entities", "source__name", *extra
     )
@@ -68,6 +74,7 @@ def alerts_as_variables(
                 description=row.get("description", ""),
                 time=row.get("occurred_at"),
                 fields=json.loads(row["original"]) if "original" in row else None,
+                lookups=lookups.of(entities) if looks_up else None,
             ),
         )
 

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 
 from accounts.models import User
 from accounts.services import require_person
-from common.errors import Conflict, Invalid, NotFound
+from common.errors import Conflict, Forbidden, Invalid, NotFound
 from common.text import storable
 from triage import lifecycle, rights
 from triage.models import Case, DeadLetter
@@ -33,7 +33,10 @@ def changing(case_id: int, actor: User) -> Iterator[Case]:
     require_person(actor)
     visible = visible_cases(actor)
     with lifecycle.changing_cases():
-        yield one(visible, case_id)
+        case = one(visible, case_id)
+        if not rights.works(actor, case.queue_id):
+            raise Forbidden("You may read this queue, and not change it.")
+        yield case
 
 
 def is_stale(case: Case, version: int | None) -> bool:

@@ -10,7 +10,7 @@ from trail import services as trail
 from trail.events import Event
 from triage import audits, autonomy, grouping, lessons, lifecycle, requests, rights, selectors
 from triage.models import Case
-from triage.vocabulary import ReasonCode, Verdict
+from triage.vocabulary import Change, ReasonCode, Verdict
 
 
 def give_verdict(
@@ -40,6 +40,7 @@ def give_verdict(
                 entries.append(lifecycle.entry(Event.CASE_REOPENED, case, actor=actor))
             lifecycle.put_in_queue(case)
             case.claimed_by_id = case.claimed_by_id or actor.pk
+            case.note(Change.REAL)
         else:
             lifecycle.close(case, ReasonCode.VERDICT, f"{actor} called it {verdict}.")
         _save_answer(case, entries, version)
@@ -135,6 +136,8 @@ def _save_answer(case: Case, entries: list[trail.Draft], shown: int | None) -> N
 
 def _set_claim(case: Case, holder: User | None, entry: trail.Draft) -> None:
     case.claimed_by = holder
+    if holder:
+        case.note(Change.CLAIMED)
     case.claimed_version = case.version = case.version + 1
     lifecycle.save([case])
     trail.record(entry)

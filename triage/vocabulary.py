@@ -1,3 +1,4 @@
+from enum import IntFlag, auto
 from typing import NamedTuple
 
 from django.db import models
@@ -38,9 +39,24 @@ class ReasonCode(models.TextChoices):
 
     RULE = "rule"
     LEARNED = "learned"
+    MODEL = "model"
     SOURCE_RESOLVED = "source_resolved"
     VERDICT = "verdict"
     PERSON_RESOLVED = "person_resolved"
+
+
+# These close only on their record, and only where learned closing is on.
+EARNED = (ReasonCode.LEARNED, ReasonCode.MODEL)
+
+
+class Change(IntFlag):
+    """What has happened to an open case, of which the investigator has yet to hear."""
+
+    QUEUED = auto()
+    REOPENED = auto()
+    WORSENED = auto()
+    CLAIMED = auto()
+    REAL = auto()
 
 
 class Guard(models.TextChoices):
@@ -61,6 +77,8 @@ class Guard(models.TextChoices):
     # For learned closers only.
     NEW_ENTITY = "new_entity", "Nobody has called this noise on this entity."
     NEW_VALUE = "new_value", "Its title has a number that nobody has called noise."
+    NEW_WORDING = "new_wording", "Its alerts have words that no alert called noise had."
+    NO_RECORD = "no_record", "People have not yet agreed with the model often enough."
     WORSE = "worse", "It is more severe than any that was called noise."
     BURST = "burst", "It has far more alerts than those that were called noise."
     SILENCE = "silence", "It breaks a silence, at an hour when it does not usually come."

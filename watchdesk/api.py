@@ -12,6 +12,7 @@ from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
 from accounts.tokens import UserBearer
+from agents.api import router as agents
 from approvals.api import router as approvals
 from common import health
 from common.errors import Refusal
@@ -27,6 +28,7 @@ api.add_router("", triage)
 api.add_router("", requests)
 api.add_router("", closing)
 api.add_router("", approvals)
+api.add_router("", agents)
 
 
 def refuse(status: int, detail: str, **headers: str) -> HttpResponse:

@@ -13,6 +13,7 @@ DEMO = False
 PUBLIC_URL = ""
 REDIS_URL = ""
 SEMANTIC_MODEL = ""
+MODEL_KEY = ""
 SMTP_URL = ""
 MAIL_FROM = "watchdesk@localhost"
 HEARTBEAT_URL = ""

@@ -27,6 +27,12 @@ SWEEPS = {
     "console.heartbeat": Sweep(Lane.OUTBOUND, 30),
     "agents.route": Sweep(Lane.OUTBOUND, 1),
     "approvals.execute": Sweep(Lane.OUTBOUND, 1),
+    "agents.look_up": Sweep(Lane.OUTBOUND, 1),
+    "agents.forget_lookups": Sweep(Lane.OUTBOUND, 3600),
+    "agents.list_tools": Sweep(Lane.OUTBOUND, 5),
+    "agents.index_runbooks": Sweep(Lane.OUTBOUND, 5),
+    "agents.work": Sweep(Lane.MODEL, 0.5),
+    "agents.follow_proposals": Sweep(Lane.MODEL, 2),
 }
 
 

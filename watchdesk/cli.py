@@ -21,6 +21,8 @@ usage: watchdesk COMMAND [--help]
   ingest    Take in a file of alerts
   replay    Show what it would have done with a labelled history
   learn     Learn from a history of past verdicts or requests
+  runbooks  Index the runbook folders now, and measure recall
+  eval      Score a model agent on past verdicts
   trail     Verify the trail
   mcp       Run an MCP server for outside agents
   web       Run only the web server
@@ -63,6 +65,8 @@ def _choose_settings(arguments: list[str], stack: ExitStack) -> None:
     os.environ["WATCHDESK_HOME"] = home
     if "--model" not in arguments:
         os.environ.pop("ANTHROPIC_API_KEY", None)
+    for name in [name for name in os.environ if name.startswith("OTEL_")]:
+        del os.environ[name]
 
 
 def _run(arguments: list[str]) -> None:

@@ -70,6 +70,10 @@ def redis_url() -> str:
     return url
 
 
+def model_key() -> str:
+    return os.environ.get("ANTHROPIC_API_KEY", "").strip()
+
+
 def smtp_url() -> str:
     url = os.environ.get("WATCHDESK_SMTP_URL", "")
     if url and not url.startswith(("smtp://", "smtp+tls://", "smtps://")):

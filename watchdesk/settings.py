@@ -22,6 +22,7 @@ if PUBLIC_URL.startswith("https://"):
     ALLAUTH_TRUSTED_PROXY_COUNT = 1
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
 
+MODEL_KEY = environment.model_key()
 SEMANTIC_MODEL = os.environ.get("WATCHDESK_SEMANTIC_MODEL", "")
 LINK_URL = PUBLIC_URL or LINK_URL  # noqa: F405
 SMTP_URL = environment.smtp_url()

@@ -15,8 +15,8 @@ from http.client import HTTPConnection, HTTPException
 from django.conf import settings
 from django.db import connections
 
+from common import health
 from common.errors import Refusal
-from common.models import Lane
 
 # Long enough for most calls to finish. One that does not is left `unknown`, never repeated.
 STOP_SECONDS = 8
@@ -68,7 +68,7 @@ def run(host: str, port: int, *, on_ready: Callable[[str], None], web_workers: i
     os.environ["WATCHDESK_LISTENING_AT"] = url
     children = [
         Child(["web", "--host", host, "--port", str(port), "--workers", str(web_workers)]),
-        *(Child(["worker", lane]) for lane in Lane.values),
+        *(Child(["worker", lane]) for lane in health.lanes()),
     ]
     stopping = threading.Event()
     for stop in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:

@@ -20,6 +20,7 @@ from common.text import key_of, storable
 from triage import conditions, rules
 from triage.assets import Inventory
 from triage.gate import Closer
+from triage.lookups import Lookups
 from triage.models import Case, Rule
 from triage.vocabulary import ReasonCode
 
@@ -30,7 +31,7 @@ STILL_FIRING = timedelta(minutes=15)
 
 @dataclass
 class Trial:
-    # Identifies the rules and assets. While it stays the same, earlier alerts need no second look.
+    # Identifies the rules, assets and lookups. While it stands, earlier alerts need no second look.
     stamp: str
     case: Case
     rules: list[Rule]
@@ -45,11 +46,14 @@ def gather(cases: Sequence[Case]) -> dict[int, Trial]:
     cases = [case for case in cases if case.queue_id in by_queue]
     if not cases:
         return {}
-    inventory = Inventory(entity for case in cases for entity in case.entity_list)
+    entities = [entity for case in cases for entity in case.entity_list]
+    inventory, lookups = Inventory(entities), Lookups(entities)
+    looks_up = rules.reads_lookups(rule.condition for each in by_queue.values() for rule in each)
     editions = {queue: [(r.pk, r.version) for r in each] for queue, each in by_queue.items()}
     trials, whole, rest = {}, [], []
     for case in cases:
-        stamp = key_of(editions[case.queue_id], inventory.of(case.entity_list))
+        answers = looks_up and lookups.edition(case.entity_list)
+        stamp = key_of(editions[case.queue_id], inventory.of(case.entity_list), answers)
         trial = trials[case.pk] = Trial(stamp, case, by_queue[case.queue_id])
         memo = case.memo.get(NAME, {})
         if memo.get("stamp") != stamp:
@@ -61,7 +65,7 @@ def gather(cases: Sequence[Case]) -> dict[int, Trial]:
             rest.append(case.pk)
     texts = {rule.condition for trial in trials.values() for rule in trial.rules}
     for which in Q(case__in=whole), Q(case__in=rest, joined__gt=F("case__judged_version")):
-        for case_id, values in rules.alerts_as_variables(which, texts, inventory):
+        for case_id, values in rules.alerts_as_variables(which, texts, inventory, lookups):
             trials[case_id].alerts.append(values)
     return trials
 

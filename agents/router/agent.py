@@ -3,12 +3,10 @@
 It may not close a request, judge whether it is worth doing, or name a queue that takes none.
 """
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from django.conf import settings
 from django.db.models import Max
 
 from agents.contracts import Agent
@@ -21,7 +19,6 @@ from triage.models import Case, Request, RoutingExample
 if TYPE_CHECKING:
     from agents.router.classifier import Classifier, Guess
 
-logger = logging.getLogger(__name__)
 
 # Between fits, the threshold is set again after this many answers.
 ANSWERS_A_THRESHOLD = 25
@@ -54,16 +51,13 @@ def study() -> None:
     if newest is None:
         return
     # Slow to import and large, and a desk with no requests never needs it.
-    from agents.router import classifier, semantic
+    from agents import semantic
+    from agents.router import classifier
 
     if memory.classifier is None or classifier.is_refit_due(memory.fitted_at, newest):
         rows = RoutingExample.objects.filter(queue__in=requests.destinations()).order_by("-pk")
         latest = rows.values_list("text", "queue")[: classifier.MAX_EXAMPLES]
-        try:
-            embed = semantic.load(settings.SEMANTIC_MODEL) if settings.SEMANTIC_MODEL else None
-        except semantic.ModelUnavailable as error:
-            logger.error("%s The router goes by words alone.", error)
-            embed = None
+        embed = semantic.configured()
         examples = [classifier.Example(*row) for row in list(latest)[::-1]]
         unanswered = Request.objects.filter(sent_to__isnull=False, example=None).order_by("-pk")
         routed = list(unanswered.values_list("text", flat=True)[: classifier.MAX_ROUTED])[::-1]

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from agents.router.network import Floats, Indices, Network, Rows
-from agents.router.semantic import Embed
 from agents.router.terms import MAX_CHARACTERS, Vocabulary, count_terms
+from agents.semantic import Embed
 
 # These four bound the time and memory of a fit. Older requests fade out, so drift is followed.
 MAX_EXAMPLES = 10_000

@@ -4,7 +4,7 @@ from approvals import policies, templating
 from approvals.models import Choice, Proposal, State
 from approvals.outcomes import Outcome
 from approvals.targets import Http
-from common import outbound, secrets
+from common import outbound, secrets, tracing
 
 # Only these say that nothing was done. A 5xx can come from a target that broke after acting, or
 # from a gateway that lost touch with it, and a 302 or 303 is how a form says "done".
@@ -20,6 +20,7 @@ def run(target: Http, proposal: Proposal, token: str) -> Outcome:
     secret = secrets.signing_secret("action", proposal.action.name, target.secret_env)
     headers = target.filled_headers(arguments) | secrets.signature_headers(secret, key, body)
     headers |= {"Idempotency-Key": key} | ({"Authorization": f"Bearer {token}"} if token else {})
+    headers["traceparent"] = tracing.traceparent(proposal.trace_id)
     reply = outbound.request(
         target.method,
         templating.url(target.url, arguments),

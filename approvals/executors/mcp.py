@@ -1,18 +1,15 @@
-"""Calls one tool of an MCP server, over stdio or streamable HTTP."""
+"""Calls one tool of an MCP server."""
 
-from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Any
 
 import anyio
-import httpx2
-from mcp import Client, StdioServerParameters
-from mcp.client.streamable_http import streamable_http_client
 
-from approvals import outcomes
+from approvals import mcp_client, outcomes
 from approvals.models import Proposal, State
 from approvals.outcomes import Outcome
 from approvals.targets import Mcp
+from common import tracing
 
 
 @dataclass
@@ -25,12 +22,14 @@ class Progress:
 
 def run(target: Mcp, proposal: Proposal, token: str) -> Outcome:
     progress, cause = Progress(), ""
+    meta = {
+        "watchdesk/idempotency-key": str(proposal.key),
+        "traceparent": tracing.traceparent(proposal.trace_id),
+    }
     try:
-        anyio.run(_call, target, proposal.arguments, str(proposal.key), token, progress)
+        anyio.run(_call, target, proposal.arguments, meta, token, progress)
     except Exception as error:
-        while isinstance(error, ExceptionGroup):
-            error = error.exceptions[0]
-        cause = type(error).__name__
+        cause = mcp_client.cause_of(error)
     if progress.outcome:
         return progress.outcome
     return (
@@ -41,27 +40,11 @@ def run(target: Mcp, proposal: Proposal, token: str) -> Outcome:
 
 
 async def _call(
-    target: Mcp, arguments: dict[str, Any], key: str, token: str, progress: Progress
+    target: Mcp, arguments: dict[str, Any], meta: Any, token: str, progress: Progress
 ) -> None:
-    seconds = target.timeout.total_seconds()
-    with anyio.fail_after(seconds):
-        async with AsyncExitStack() as stack:
-            server: Any
-            if target.command:
-                env = {target.token_env: token} if target.token_env else None
-                server = StdioServerParameters(
-                    command=target.command[0], args=target.command[1:], env=env
-                )
-            else:
-                headers = {"Authorization": f"Bearer {token}"} if token else {}
-                http = await stack.enter_async_context(
-                    httpx2.AsyncClient(headers=headers, timeout=seconds)
-                )
-                server = streamable_http_client(target.url or "", http_client=http)
-            client = await stack.enter_async_context(Client(server))
-            meta: Any = {"watchdesk/idempotency-key": key}
-            progress.sent = True
-            # The session's own call, which never sends the request a second time.
-            result = await client.session.call_tool(target.tool, arguments, meta=meta)
-            text = " ".join(getattr(part, "text", "") for part in result.content)
-            progress.outcome = Outcome(State.FAILED if result.is_error else State.SUCCEEDED, text)
+    async with mcp_client.connected(target, token) as client:
+        progress.sent = True
+        # The session's own call, which never sends the request a second time.
+        result = await client.session.call_tool(target.tool, arguments, meta=meta)
+        state = State.FAILED if result.is_error else State.SUCCEEDED
+        progress.outcome = Outcome(state, mcp_client.text_of(result))

@@ -1,9 +1,11 @@
+import json
 from datetime import datetime, timedelta
 
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from agents.runbooks import reading
 from approvals.arguments import shown
 from common import clock
 from common.text import count
@@ -47,3 +49,23 @@ def percent(share: float) -> str:
     if 0 < share < 0.001:
         return "under 0.1%"
     return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+
+
+@register.filter
+def pretty(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def from_json(text: str) -> object:
+    return json.loads(text)
+
+
+@register.filter
+def passage(text: str, file_name: str) -> SafeString:
+    """A runbook's words. Markdown may format them, and never add HTML or load an image."""
+    if not reading.is_markdown(file_name):
+        return format_html('<p class="description">{}</p>', text)
+    from markdown_it import MarkdownIt
+
+    return SafeString(MarkdownIt("js-default").disable("image").render(text))

@@ -12,7 +12,12 @@ from triage import autonomy, misses, rights, standing
 from triage.models import Source
 
 CLOSERS_LISTED = 30
-KINDS = {"pattern": "Learned patterns", "rule": "Rules", "source": "Resolved by the source"}
+KINDS = {
+    "pattern": "Learned patterns",
+    "model": "The model",
+    "rule": "Rules",
+    "source": "Resolved by the source",
+}
 
 
 @require_GET

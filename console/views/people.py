@@ -3,7 +3,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_http_methods
 
 from accounts import services
-from accounts.models import User
+from accounts.models import declared_users
 from common import clock
 from common.errors import Forbidden
 from console.pages import Request, base_url, number, signed_in
@@ -14,7 +14,7 @@ from console.pages import Request, base_url, number, signed_in
 def people(request: Request) -> HttpResponse:
     if not request.user.is_superuser:
         raise Forbidden("This page is for administrators.")
-    active = User.objects.filter(is_active=True)
+    active = declared_users()
     context: dict[str, object] = {
         "people": active.prefetch_related("groups").order_by("username"),
         "now": clock.now(),

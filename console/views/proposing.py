@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
+from agents.selectors import advice_on
 from approvals import policies, proposals, selectors, templating
 from approvals.models import Action, Proposal
 from common.errors import Forbidden, Refusal
@@ -106,9 +107,12 @@ def _effect(action: Action, arguments: dict[str, Any]) -> str:
 
 
 def _prefill(case: Case | None) -> tuple[str | None, dict[str, Any]]:
-    """The action and arguments that a case suggests."""
+    """The action and arguments that a case, or its investigation, suggests."""
     if case is None:
         return None, {}
+    run = advice_on(case)
+    if (advice := run and run.answer and run.answer.get("recommendation")) and advice["action"]:
+        return advice["action"], json.loads(advice["arguments_json"] or "{}")
     if not case.is_request:
         return None, {entity.kind: entity.value for entity in reversed(case.entity_list)}
     asked = json.loads(case.request.prefill_json)

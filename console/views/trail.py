@@ -16,6 +16,7 @@ KINDS = {
     "audit": "Audits",
     "closing": "Automatic closing",
     "request": "Requests",
+    "agent": "Agents",
     "proposal": "Approvals",
     "intake": "Intake",
     "config": "Configuration",

@@ -92,6 +92,10 @@ document.addEventListener("submit", (event) => {
   if (form.note) sessionStorage.removeItem(form.note.dataset.draft);
 });
 
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.successful && detail.elt.matches("[data-clears]")) detail.elt.reset();
+});
+
 function complain(text) {
   const toast = Object.assign(document.createElement("p"), { className: "toast error", textContent: text });
   $("#toasts").replaceChildren(toast);

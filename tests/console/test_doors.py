@@ -13,7 +13,7 @@ SECRET = "hushhush"
 
 
 @pytest.fixture
-def secrets(desk):
+def secrets(desk, claude):
     """One of everything in the security queue, each with the secret word in it."""
     desk.change_queue(audit_rate=1, front_desk=True)
     desk.apply(rules=[rule('title.endsWith("noise")', rationale=SECRET)])
@@ -29,6 +29,8 @@ def secrets(desk):
         "rule": Rule.objects.get().pk,
         "request": desk.call("ben", "/requests", {"text": SECRET}).json()["id"],
         "case": case.pk,
+        "run": desk.call("ana", f"/cases/{case.pk}/investigation", {}).json()["id"],
+        "runbook": desk.runbook(f"{SECRET}.md", f"# {SECRET}\n\n{SECRET}").pk,
         "audit": audit.pk,
         "proposal": proposal["id"],
         "letter": DeadLetter.objects.get().pk,
@@ -45,7 +47,7 @@ def test_no_page_shows_or_changes_another_queue(desk, secrets):
     own = desk.alert("Same host, own queue", source="probes")
     browser, before = desk.browser("olga"), desk.events()
     query = f"?case={secrets['case']}&after={secrets['case']}&like={secrets['case']}"
-    query += "&action=wipe-laptop&queue=security"
+    query += "&action=wipe-laptop&queue=security&part=investigation"
 
     for path, has_subject in [*every_page(secrets), (f"/cases/{own.pk}/", False)]:
         replies = [browser.get(path, follow=True), browser.get(path + query, follow=True)]

@@ -1,6 +1,7 @@
 from triage.models.cases import Alert, Case, DeadLetter, Sighting, Tally
 from triage.models.closing import Audit, Closings, Lesson, Standing
 from triage.models.desk import Asset, AssetName, Queue, Rule, RuleVersion, Source, SourceToken
+from triage.models.lookups import Lookup
 from triage.models.requests import Message, Request, RoutingExample
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Closings",
     "DeadLetter",
     "Lesson",
+    "Lookup",
     "Message",
     "Queue",
     "Request",

@@ -6,10 +6,20 @@ from django.db import models
 from django.db.models import Q
 
 from accounts.models import User
+from common import tracing
 from common.text import shorten
 from triage import signatures
 from triage.models.desk import Queue, Source
-from triage.vocabulary import Criticality, Entity, Guard, ReasonCode, Severity, State, Verdict
+from triage.vocabulary import (
+    Change,
+    Criticality,
+    Entity,
+    Guard,
+    ReasonCode,
+    Severity,
+    State,
+    Verdict,
+)
 
 ORIGINAL_SHOWN = 50_000
 
@@ -61,6 +71,8 @@ class Case(models.Model):
     rejudge_at = models.DateTimeField(null=True)
     # A learned closer would have closed it, had learned closing been on.
     advised = models.BooleanField(default=False)
+    # The flags of `Change`.
+    changes = models.PositiveSmallIntegerField(default=0)
     guard = models.CharField(max_length=30, choices=Guard, blank=True)
 
     claimed_by = models.ForeignKey(
@@ -76,7 +88,8 @@ class Case(models.Model):
     answered_version = models.PositiveIntegerField(default=0)
 
     closed_at = models.DateTimeField(null=True)
-    # Who closed it with no person, as "rule:NAME", "pattern:SIGNATURE" or "source:NAME".
+    # Who closed it with no person, as "rule:NAME", "pattern:SIGNATURE", "model:NAME" or
+    # "source:NAME".
     closer = models.CharField(max_length=150, blank=True)
     reason_code = models.CharField(max_length=30, choices=ReasonCode, blank=True)
     reason = models.TextField(blank=True)
@@ -102,6 +115,9 @@ class Case(models.Model):
                 fields=["queue", "last_seen"], condition=Q(verdict="real"), name="case_real"
             ),
             models.Index(fields=["queue", "id"], condition=Q(advised=True), name="case_advised"),
+            models.Index(
+                fields=["-priority", "id"], condition=Q(changes__gt=0), name="case_changed"
+            ),
             models.Index(fields=["key", "last_seen"], name="case_key"),
             models.Index(fields=["state", "id"], name="case_state"),
             models.Index(fields=["queue", "id"], name="case_queue"),
@@ -166,6 +182,13 @@ class Case(models.Model):
     @property
     def is_closed_by_person(self) -> bool:
         return self.is_closed and not self.closer
+
+    @property
+    def trace_id(self) -> str:
+        return tracing.trace_id("case", self.pk)
+
+    def note(self, change: Change) -> None:
+        self.changes |= change.value
 
     def rank(self) -> None:
         # Severity weighs a little more: it is about this event, and criticality about any.

@@ -18,6 +18,9 @@ class Queue(models.Model):
     takes_requests = models.BooleanField(default=False)
     # Where a request waits when the router is unsure.
     is_front_desk = models.BooleanField(default=False)
+    # Without it, nothing of this queue is ever sent to a model.
+    uses_model = models.BooleanField(default=True)
+    investigate_when = models.TextField(blank=True)
     # Supervisors' switches. The config file leaves them alone.
     learned_closing = models.BooleanField(default=False)
     closing_stopped = models.BooleanField(default=False)

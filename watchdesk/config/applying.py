@@ -8,6 +8,8 @@ from typing import Any
 
 from django.db import transaction
 
+from agents.declared import AgentSpec, BudgetSpec, PriceSpec
+from agents.tools import servers
 from approvals import oversight, policies
 from approvals.models import Action
 from common.errors import Invalid
@@ -17,7 +19,7 @@ from trail import services as trail
 from trail.events import Event
 from triage import lifecycle
 from triage.models import Asset, Queue, Rule, Source
-from watchdesk.config import sections
+from watchdesk.config import agent_sections, sections
 from watchdesk.config.schema import AssetSpec, Config
 
 SIGNS = {Event.CONFIG_ADDED: "+", Event.CONFIG_CHANGED: "~", Event.CONFIG_REMOVED: "-"}
@@ -43,7 +45,14 @@ def apply(config: Config, *, prune: bool = False, dry_run: bool = False) -> list
         changes += _match(sections.Rules(), config.rules, prune)
         changes += _match(sections.Actions(), config.actions, prune)
         changes += _match(sections.Channels(), config.channels, prune)
+        changes += _match(agent_sections.Tools(), config.tools, prune)
+        changes += _match(agent_sections.Folders(), config.runbooks, prune)
+        changes += _match(agent_sections.Declarations(AgentSpec), config.agents, prune)
+        changes += _match(agent_sections.Declarations(PriceSpec), config.prices, prune)
+        changes += _match(agent_sections.Declarations(BudgetSpec), config.budgets, prune)
+        servers.offer_writes()
         _check_the_whole()
+        agent_sections.check()
     return changes
 
 
@@ -113,7 +122,7 @@ def _check_the_whole() -> None:
     for rule in Rule.objects.filter(is_active=True, from_config=True).select_related("owner"):
         if rule.owner.is_service or not rule.owner.is_active:
             raise Invalid(f"rules.{rule}.owner: a rule needs a person to own it, not {rule.owner}.")
-    for action in Action.objects.filter(is_active=True):
+    for action in Action.objects.filter(is_active=True, server=""):
         for declared in action.definition.all_policies:
             # Past its rate limit, one that needs no decision needs one.
             quorum, policy = max(1, declared.quorum), policies.with_approvers(declared, action)

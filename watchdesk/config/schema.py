@@ -4,9 +4,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from agents import declared
+from agents.investigator import triggers
+from agents.tools.specs import ToolSpec
 from approvals.definitions import Definition
-from common.errors import Invalid
-from common.specs import Duration, FixedUrl, GroupName, Label, Name, Spec, Text, Variable
+from common.specs import Duration, FixedUrl, GroupName, Item, Label, Name, Spec, Text, Variable
 from triage import conditions
 from triage.formats import FORMATS
 from triage.models.desk import DEFAULT_AUDIT_RATE, DEFAULT_WINDOW
@@ -31,10 +33,6 @@ AssetName = Annotated[Text, Field(max_length=255)]
 AssetNames = Annotated[list[AssetName], AfterValidator(_sorted_set)]
 
 
-class Item(Spec):
-    name: Name
-
-
 class UserSpec(Item):
     groups: Groups = []
     service: bool = False
@@ -51,6 +49,8 @@ class QueueSpec(Item):
     audit_rate: float = Field(default=DEFAULT_AUDIT_RATE, ge=0.001, le=1)
     takes_requests: bool = False
     front_desk: bool = False
+    model: bool = True
+    investigate_when: Annotated[Text, conditions.valid(triggers.EXAMPLE)] | None = None
 
 
 class SourceSpec(Item):
@@ -77,22 +77,13 @@ class AssetSpec(Item):
 
 class RuleSpec(Item):
     queue: Name
-    when: Text
+    when: Annotated[Text, conditions.valid()]
     owner: Name
     rationale: Text
     review_by: date | None = None
     starts_at: Moment | None = None
     ends_at: Moment | None = None
     critical_assets: AssetNames = []
-
-    @field_validator("when")
-    @classmethod
-    def valid_condition(cls, text: str) -> str:
-        try:
-            conditions.check(text)
-        except Invalid as refusal:
-            raise ValueError(str(refusal)) from refusal
-        return text
 
     @model_validator(mode="after")
     def it_stops_some_day(self) -> Self:
@@ -141,6 +132,11 @@ class Config(Spec):
     rules: list[RuleSpec] = []
     actions: list[ActionSpec] = []
     channels: list[ChannelSpec] = []
+    tools: list[ToolSpec] = []
+    runbooks: list[declared.FolderSpec] = []
+    agents: list[declared.AgentSpec] = []
+    prices: list[declared.PriceSpec] = []
+    budgets: list[declared.BudgetSpec] = []
 
     @field_validator("*", mode="before")
     @classmethod

@@ -8,18 +8,19 @@ from typing import Generic, TypeVar
 from allauth.mfa.models import Authenticator
 from django.contrib.auth.models import Group
 
-from accounts.models import User
+from accounts.models import User, declared_users
 from approvals import proposals
 from approvals.definitions import Definition
 from approvals.models import Action
 from common.errors import Invalid
+from common.specs import Item
 from console.models import Channel, Delivery, Way
 from triage import assets, rights, rules
 from triage.models import Asset, Queue, Rule, Source
 from triage.vocabulary import Criticality, Severity
 from watchdesk.config import schema
 
-S = TypeVar("S", bound=schema.Item)
+S = TypeVar("S", bound=Item)
 
 
 class Section(ABC, Generic[S]):
@@ -52,7 +53,7 @@ class Users(Section[schema.UserSpec]):
                 email=user.email,
                 callback=user.callback_url or None,
             )
-            for user in User.objects.filter(is_active=True).prefetch_related("groups")
+            for user in declared_users().prefetch_related("groups")
         ]
 
     def write(self, specs: Sequence[schema.UserSpec]) -> None:
@@ -93,6 +94,8 @@ class Queues(Section[schema.QueueSpec]):
                 audit_rate=queue.audit_rate,
                 takes_requests=queue.takes_requests,
                 front_desk=queue.is_front_desk,
+                model=queue.uses_model,
+                investigate_when=queue.investigate_when or None,
             )
             for queue in Queue.objects.filter(is_active=True)
         ]
@@ -101,6 +104,7 @@ class Queues(Section[schema.QueueSpec]):
         for spec in specs:
             values = spec.model_dump(include={"audit_rate", "takes_requests"})
             values |= {"window": spec.window, "is_front_desk": spec.front_desk, "is_active": True}
+            values |= {"uses_model": spec.model, "investigate_when": spec.investigate_when or ""}
             queue, _ = Queue.objects.update_or_create(values, name=spec.name)
             rights.set_groups(queue, rights.Role.ANALYST, groups(spec.analysts))
             rights.set_groups(queue, rights.Role.SUPERVISOR, groups(spec.supervisors))
@@ -224,7 +228,7 @@ class Actions(Section[schema.ActionSpec]):
     def current(self) -> list[schema.ActionSpec]:
         return [
             schema.ActionSpec(name=a.name, queue=a.queue.name, **json.loads(a.definition_json))
-            for a in Action.objects.filter(is_active=True).select_related("queue")
+            for a in Action.objects.filter(is_active=True, server="").select_related("queue")
         ]
 
     def write(self, specs: Sequence[schema.ActionSpec]) -> None:
@@ -239,6 +243,7 @@ class Actions(Section[schema.ActionSpec]):
             values = {
                 "queue": queue_named(spec.queue, f"actions.{spec.name}"),
                 "definition_json": spec.model_dump_json(include=set(Definition.model_fields)),
+                "server": "",
                 "is_active": True,
             }
             action, _ = Action.objects.update_or_create(values, name=spec.name)

@@ -9,3 +9,5 @@ SECRET_KEY = environment.secret_key(HOME / "demo_secret_key")
 DATABASES = {"default": environment.sqlite(HOME / "demo.sqlite3")}
 ROOT_URLCONF = "watchdesk.demo.urls"
 SESSION_COOKIE_NAME = "watchdesk_demo_session"
+# The command takes it out of the environment, unless it is given --model.
+MODEL_KEY = environment.model_key()

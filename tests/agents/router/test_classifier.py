@@ -6,7 +6,8 @@ import sys
 import numpy as np
 import pytest
 
-from agents.router import classifier, semantic
+from agents import semantic
+from agents.router import classifier
 from agents.router.classifier import Classifier, Example, Guess, is_refit_due
 
 SUBJECTS = {

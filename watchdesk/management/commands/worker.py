@@ -2,6 +2,8 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from common import health
+from common.errors import Refusal
 from common.models import Lane
 from watchdesk import supervisor, worker
 from watchdesk.management.base import DeskCommand
@@ -15,5 +17,7 @@ class Command(DeskCommand):
         parser.add_argument("lane", choices=Lane.values)
 
     def handle(self, *args: Any, lane: str, **options: Any) -> None:
+        if lane not in health.lanes():
+            raise Refusal("The model's worker needs ANTHROPIC_API_KEY.")
         supervisor.end_with_supervisor()
         worker.run(Lane(lane))

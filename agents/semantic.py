@@ -3,12 +3,16 @@
 Nothing is imported or downloaded until `load` is called.
 """
 
+import logging
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from django.conf import settings
 from numpy.typing import NDArray
+
+logger = logging.getLogger(__name__)
 
 Vectors = NDArray[np.float32]
 Embed = Callable[[Sequence[str]], Vectors]
@@ -26,6 +30,14 @@ CACHED_TEXTS = 25_000
 
 class ModelUnavailable(Exception):
     """The extra is not installed, or the model cannot be fetched or run. Says which."""
+
+
+def configured() -> Embed | None:
+    try:
+        return load(settings.SEMANTIC_MODEL) if settings.SEMANTIC_MODEL else None
+    except ModelUnavailable as error:
+        logger.error("%s Routing and search go by words alone.", error)
+        return None
 
 
 # Every refit asks again, and must find the embeddings of the last.
@@ -58,9 +70,9 @@ def _open(model: str) -> Callable[[str], Vectors]:
     from tokenizers import Tokenizer, Truncation
 
     weights = _find(model, WEIGHTS)
-    settings = Tokenizer.from_file(_find(model, [TOKENIZER]))
-    settings.padding, settings.truncation = None, Truncation(max_length=MAX_TOKENS)
-    tokenizer = settings.compile()
+    recipe = Tokenizer.from_file(_find(model, [TOKENIZER]))
+    recipe.padding, recipe.truncation = None, Truncation(max_length=MAX_TOKENS)
+    tokenizer = recipe.compile()
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     # Sums split over threads round differently.

@@ -1,0 +1,103 @@
+"""Starts investigations: most important case first, and only as fast as they can be worked."""
+
+from collections.abc import Mapping
+
+from django.db.models import QuerySet
+
+from accounts.models import User
+from agents.investigator import closer, proposing, triggers
+from agents.models import Run, RunState, Step
+from agents.runbooks import search
+from agents.runtime import budgets, runs, team, transcript
+from agents.runtime.role import Role
+from agents.second_opinion import agent as second_opinion
+from agents.tools import builtin
+from triage import context, lifecycle
+from triage.models import Case, Queue
+from triage.vocabulary import Criticality, Severity
+
+# A case is not given a run until one of these is free, so a more important one can still overtake.
+AT_ONCE = 6
+LOOKED_AT = 50
+# A case that keeps changing must not spend the day's budget alone.
+UNASKED_RUNS_A_CASE = 4
+# So many entities, or neighbours, are more than one context follows well.
+MANY_ENTITIES, MANY_NEIGHBOURS = 6, 8
+# Specialists for one, two and three signs that a case is hard or critical.
+HELPERS = (0, 3, 6, team.MOST_HELPERS)
+
+
+def start_next(cast: Mapping[str, Role]) -> bool:
+    """Says whether any case was looked at."""
+    queues = budgets.with_budget_left(list(Queue.objects.filter(uses_model=True)))
+    by_id = {queue.pk: queue for queue in queues}
+    changed = Case.objects.filter(changes__gt=0, queue__in=queues).order_by("-priority", "pk")
+    working = Run.objects.filter(state=RunState.WORKING, parent=None, is_trial=False)
+    # A case that changes during its run keeps the change for afterwards.
+    changed = changed.exclude(pk__in=unfinished().values("case"))
+    if not changed.exists():
+        return False
+    with lifecycle.changing_cases():
+        if working.count() >= AT_ONCE:
+            return False
+        for case in changed[:LOOKED_AT]:
+            Case.objects.filter(pk=case.pk).update(changes=0)
+            case.queue = by_id[case.queue_id]
+            unasked = case.runs.filter(asker=None, parent=None, is_trial=False)
+            if triggers.wakes(case, case.queue) and unasked.count() < UNASKED_RUNS_A_CASE:
+                if not second_opinion.is_for(case):
+                    investigate(case, cast)
+                elif second_opinion.is_needed(case):
+                    second_opinion.start(case, cast[second_opinion.ROLE.name])
+                break
+    return True
+
+
+def unfinished() -> QuerySet[Run]:
+    under_way = Run.objects.filter(state__in=[RunState.WORKING, RunState.WAITING])
+    return under_way.filter(agent__in=closer.NAMES, is_trial=False, case__isnull=False)
+
+
+def investigate(
+    case: Case,
+    cast: Mapping[str, Role],
+    *,
+    asker: User | None = None,
+    is_trial: bool = False,
+    lead: bool | None = None,
+) -> Run:
+    """Unless `lead` says, the case decides whether it gets one. Call it in `changing_cases()`."""
+    signs = _signs_of_weight(case)
+    helpers = HELPERS[signs if lead is None else lead * max(1, signs)]
+    return runs.start(
+        cast["lead" if helpers else "investigator"],
+        opening(case, is_trial=is_trial),
+        queue=case.queue,
+        case=case,
+        asker=asker,
+        is_trial=is_trial,
+        priority=case.priority + (runs.SOMEONE_WAITS if asker else 0),
+        most_helpers=helpers,
+        memo=closer.gist(case),
+    )
+
+
+def opening(case: Case, *, is_trial: bool) -> list[Step]:
+    """What code can collect for nothing is not left for the model to ask for."""
+    steps = [transcript.given("case", builtin.brief(case, hide_verdict=is_trial))]
+    if hit := search.for_case(case):
+        steps.append(transcript.given("search_runbooks", [hit.for_a_model()]))
+    if actions := proposing.actions_in(case):
+        steps.append(transcript.given("actions", actions))
+    return [*steps, transcript.told("Investigate this case.")]
+
+
+def _signs_of_weight(case: Case) -> int:
+    is_wide = (
+        len(case.entities) >= MANY_ENTITIES
+        or len(context.related([case])[case.pk]) >= MANY_NEIGHBOURS
+    )
+    # Width alone is common in any busy hour, and is not worth a strong model.
+    is_hard = is_wide and case.severity >= Severity.HIGH
+    on_crown_jewels = case.criticality == Criticality.CRITICAL and case.severity >= Severity.MEDIUM
+    return (case.severity == Severity.CRITICAL) + on_crown_jewels + is_hard

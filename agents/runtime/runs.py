@@ -1,0 +1,161 @@
+"""The moves that a run can make: start, be taken, gain steps, and end."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from agents import asking
+from agents.contracts import Answer
+from agents.models import Ending, Kind, Run, RunState, Status, Step
+from agents.runtime.role import Contract, Role
+from common import clock
+from common.text import shorten
+from common.wake import wake
+from trail import services as trail
+from trail.events import Event
+from triage import lifecycle
+
+# For a step's own bookkeeping. A call out extends the lease by its time-out.
+GRACE = timedelta(seconds=10)
+# Added to a priority, it comes before any case that nobody is waiting on.
+SOMEONE_WAITS = 100
+
+
+class Lost(Exception):
+    """Another worker has the run now."""
+
+
+class Outcome(Answer):
+    """What is kept of a run among its case's findings."""
+
+    run: int
+
+
+def start(role: Role, opening: Sequence[Step], **fields: Any) -> Run:
+    """Call it inside a transaction."""
+    run = Run.objects.create(
+        agent=role.name,
+        model=role.model,
+        instructions=role.system,
+        edition=role.edition,
+        steps_left=role.steps,
+        started_at=clock.now(),
+        due_at=clock.now(),
+        **fields,
+    )
+    add(run, *opening)
+    wake("agents.work")
+    return run
+
+
+def take_next(runs: QuerySet[Run]) -> Run | None:
+    """The most important that is due. Older teams come first, so that each gets to its end."""
+    due = runs.filter(due_at__lte=clock.now()).order_by("-priority", "pk")
+    for pk, lease in due.values_list("pk", "lease")[:10]:
+        taken = due.filter(pk=pk, lease=lease).update(
+            lease=lease + 1, due_at=clock.now() + GRACE, attempts=F("attempts") + 1
+        )
+        if taken:
+            run = Run.objects.select_related("case", "queue", "asker", "root").get(pk=pk)
+            run.lease = lease + 1
+            return run
+    return None
+
+
+def change(run: Run, **changes: object) -> None:
+    if not Run.objects.filter(pk=run.pk, lease=run.lease).update(**changes):
+        raise Lost
+    for name, value in changes.items():
+        setattr(run, name, value)
+
+
+def hold(run: Run, span: timedelta) -> None:
+    change(run, due_at=clock.now() + span + GRACE)
+
+
+def add(run: Run, *steps: Step) -> None:
+    for step in steps:
+        step.run, step.at = run, clock.now()
+        step.save()
+
+
+@transaction.atomic
+def record(run: Run, *steps: Step, **changes: object) -> None:
+    change(run, attempts=0, **changes)
+    add(run, *steps)
+
+
+def release(run: Run, *, after: timedelta = timedelta()) -> None:
+    change(run, due_at=clock.now() + after)
+
+
+def finish(run: Run, role: Role, answer: Contract, receipt: Step) -> None:
+    with _ending(run, role):
+        record(
+            run,
+            receipt,
+            status=answer.status.value,
+            reason=Ending.FINISHED.value,
+            summary=answer.summary,
+            advice=answer.advice,
+            answer_json=answer.model_dump_json(),
+        )
+
+
+def stop(run: Run, role: Role, ending: Ending, detail: str = "") -> None:
+    """It keeps what it has: its results, and an earlier answer if it was revising one."""
+    has_results = run.steps.filter(kind=Kind.RESULT).exclude(call_id="").exists()
+    has_something = has_results or run.answer or run.children.exists()
+    with _ending(run, role):
+        change(
+            run,
+            status=(Status.PARTIAL if has_something else Status.ABSTAINED).value,
+            reason=ending.value,
+            summary=shorten(f"{ending.label} {detail}".strip(), 1_000),
+            advice="",
+        )
+
+
+@contextmanager
+def _ending(run: Run, role: Role) -> Iterator[None]:
+    with lifecycle.changing_cases():
+        yield
+        vars(run).pop("answer", None)
+        change(run, state=RunState.ENDED.value, due_at=None, answered_at=clock.now())
+        if run.parent_id:
+            waiting = Run.objects.filter(pk=run.parent_id, state=RunState.WORKING, due_at=None)
+            waiting.update(due_at=clock.now())
+            wake("agents.work")
+        elif not run.is_trial:
+            _publish(run, role)
+            role.conclude(run)
+
+
+def _publish(run: Run, role: Role) -> None:
+    if run.case_id is None or run.is_private:
+        return
+    outcome = Outcome(
+        version=role.contract.version,
+        status=Status(run.status),
+        reason=run.reason,
+        summary=run.summary,
+        confidence=(json.loads(run.answer_json) or {}).get("confidence", 0),
+        run=run.pk,
+    )
+    asking.keep([(run.case_id, role.name, outcome)])
+    said = run.advice or (run.status if run.reason == Ending.FINISHED else run.reason)
+    trail.record(
+        trail.draft(
+            Event.RUN_ENDED,
+            queue_id=run.queue_id,
+            case_id=run.case_id,
+            agent=role.name,
+            outcome=said,
+            run=run.pk,
+        )
+    )

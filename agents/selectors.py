@@ -1,0 +1,30 @@
+from django.db.models import Q, QuerySet
+
+from accounts.models import User
+from agents.models import Run
+from common.errors import NotFound
+from triage import audits, rights
+from triage.models import Case
+
+
+def visible_runs(user: User) -> QuerySet[Run]:
+    """A run shows its case, so a reader needs both the run's queue and the case's."""
+    queues = rights.queues_of(user)
+    return Run.objects.filter(
+        Q(is_private=False) | Q(asker=user),
+        Q(case=None) | Q(case__queue__in=queues),
+        queue__in=queues,
+    )
+
+
+def one(user: User, run_id: int) -> Run:
+    run = visible_runs(user).select_related("case", "queue", "asker").filter(pk=run_id).first()
+    if run is None or (run.case and run.case.is_closed and audits.blinds(user, run.case)):
+        raise NotFound(f"There is no run {run_id} that you may see.")
+    return run
+
+
+def advice_on(case: Case) -> Run | None:
+    """The latest that all of its queue may read."""
+    shared = case.runs.filter(queue=case.queue_id, parent=None, is_private=False, is_trial=False)
+    return shared.select_related("proposal").order_by("-pk").first()

@@ -1,0 +1,77 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from accounts.models import AGENTS, User
+from agents.models import Run
+from triage import rights
+from triage.models import Case, Queue
+
+Schema = dict[str, Any]
+Arguments = dict[str, Any]
+
+
+class ToolError(Exception):
+    """The tool could not answer. Its text is shown, so it holds no credential."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """On whose behalf a tool is called, and what it may show."""
+
+    queue: Queue
+    case: Case | None
+    # The queues whose cases and runbooks it may read.
+    queue_ids: frozenset[int]
+    groups: frozenset[str]
+    asker: str
+    trace_id: str
+    # In an evaluation, the time from which verdicts are hidden.
+    as_of: datetime | None = None
+
+    @classmethod
+    def of(cls, run: Run) -> Self:
+        """All who work in a queue read its runs, so only a private one has its asker's rights."""
+        queue_ids, groups, asker = {run.queue_id}, {AGENTS}, run.asker
+        if asker and run.is_private:
+            queue_ids = {queue.pk for queue in rights.queues_of(asker) if queue.uses_model}
+            groups = groups_of(asker)
+        elif asker and AGENTS not in groups_of(asker):
+            groups = set()
+        return cls(
+            run.queue,
+            run.case,
+            frozenset(queue_ids),
+            frozenset(groups),
+            asker.username if asker else "",
+            run.trace_id,
+            run.case.started_at if run.case and run.is_trial else None,
+        )
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    input: Schema
+    # Returns nothing, or something empty, for "no results". Raises `ToolError`.
+    call: Callable[[Arguments, Scope], object]
+    output: Schema | None = None
+    # For one of an MCP server's tools, that server's name.
+    server: str = ""
+    timeout: timedelta = timedelta()
+    # Set where it calls out. It then runs on a thread of its own, and must not touch the database.
+    concurrency: int = 0
+
+    @property
+    def declared_as(self) -> str:
+        return self.server or self.name
+
+
+def groups_of(user: User) -> set[str]:
+    return set(user.groups.values_list("name", flat=True))
+
+
+def takes(**properties: Schema) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(properties)}
