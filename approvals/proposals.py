@@ -15,7 +15,7 @@ from common import clock
 from common.errors import Conflict, Forbidden, Invalid, NotFound
 from common.text import key_of, storable, written
 from trail.events import Event
-from triage import lifecycle, verdicts
+from triage import claims, lifecycle, rights
 from triage import selectors as cases
 from triage.models import Case
 
@@ -200,8 +200,9 @@ def _claim(case: Case | None, actor: User) -> None:
     """Claimed, the case cannot close by itself while the proposal waits."""
     if case and not actor.is_service:
         case.refresh_from_db()
-        if not (case.is_closed or case.claimed_by_id):
-            verdicts.claim(case.pk, actor=actor)
+        is_free = case.claimed_by_id in (None, actor.pk) and not (case.is_closed or case.lead_id)
+        if is_free and rights.works(actor, case.queue_id):
+            claims.claim(case.pk, actor=actor, lasting=True)
 
 
 def _require_proposer(proposal: Proposal, actor: User, verb: str) -> None:

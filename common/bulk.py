@@ -1,7 +1,7 @@
 """Writes of many rows. The ORM spends several times the database's own cost on building these."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from django.db import connection, models
@@ -70,3 +70,13 @@ def refresh_statistics() -> None:
         if connection.vendor == "sqlite":
             cursor.execute("PRAGMA analysis_limit=1000")
         cursor.execute("ANALYZE")
+
+
+def add_up(
+    model: type[models.Model], keys: Sequence[str], total: str, changes: Mapping[Any, int]
+) -> None:
+    """Add each change to `total` in the row with its values for `keys`, which are unique."""
+    columns = ", ".join(_column(model, name) for name in keys)
+    both = f"({columns}) DO UPDATE SET {total} = {model._meta.db_table}.{total} + excluded.{total}"
+    rows = ((*key, change) for key, change in changes.items() if change)
+    insert(model, [*keys, total], rows, on_conflict=both)

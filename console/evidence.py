@@ -8,15 +8,16 @@ from agents import roles
 from agents.models import Finding
 from approvals import selectors as proposals
 from approvals.models import Action, Proposal
-from console import timeline
+from console import charts, timeline
 from console.advice import Advice
 from trail.events import Event
 from trail.models import Entry
-from triage import audits, context, requests, rights
+from triage import audits, context, intrusions, lifecycle, requests, rights, verdicts
 from triage.assets import AssetFact, Inventory
 from triage.models import Alert, Case, Queue
 
 ALERTS_SHOWN = 10
+ALERTS_CHARTED = 500
 ENTRIES_SHOWN = 50
 VERDICTS_SHOWN = 3
 
@@ -39,7 +40,7 @@ class Evidence:
         return context.histories([self.case])[self.case.pk]
 
     @cached_property
-    def verdicts(self) -> list[tuple[Case, str]]:
+    def earlier(self) -> list[tuple[Case, str]]:
         """The latest verdicts on cases like this one, each with its note."""
         cases = context.earlier_verdicts(self.case, VERDICTS_SHOWN)
         entries = Entry.objects.filter(case_id__in=[c.pk for c in cases], event=Event.CASE_VERDICT)
@@ -73,6 +74,32 @@ class Evidence:
         """Those of the last judgement that changed anything."""
         newest = list(self.case.findings.exclude(agent__in=roles.BUILT_IN).order_by("-pk")[:10])
         return [finding for finding in newest if finding.at == newest[0].at][::-1]
+
+    @cached_property
+    def may_work(self) -> bool:
+        return rights.works(self.viewer, self.case.queue_id) and not self.case.lead_id
+
+    @property
+    def may_undo(self) -> bool:
+        return verdicts.may_undo(self.case, self.viewer)
+
+    @cached_property
+    def members(self) -> list[Case]:
+        return sorted(verdicts.with_members(self.case)[1:], key=lambda case: case.first_seen)
+
+    @cached_property
+    def group(self) -> intrusions.Group | None:
+        if self.case.is_closed or self.case.is_request or not self.may_work:
+            return None
+        return intrusions.offered(self.case, lifecycle.waiting().filter(lead=None))
+
+    @cached_property
+    def chart(self) -> charts.Chart | None:
+        if self.case.alert_count < 3:
+            return None
+        latest = self.case.alerts.order_by("-joined")[:ALERTS_CHARTED]
+        times = list(latest.values_list("occurred_at", flat=True))
+        return charts.over_time(f"The latest {len(times):,} alerts, over time", times, "alert")
 
     @cached_property
     def advice(self) -> Advice:
@@ -118,5 +145,6 @@ class Evidence:
     def timeline(self) -> list[timeline.Line]:
         """A request that has moved may carry another queue's proposals, which stay unseen."""
         seen = {None, *(proposal.pk for proposal in self.proposals)}
-        lines = [] if self.audit else timeline.latest(ENTRIES_SHOWN, case_id=self.case.pk)
+        ids = [each.pk for each in (self.case, *self.members)]
+        lines = [] if self.audit else timeline.latest(ENTRIES_SHOWN, case_id__in=ids)
         return [line for line in lines if line.entry.proposal_id in seen]

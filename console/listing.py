@@ -1,23 +1,47 @@
-"""A queue's cases under one tab and search, a page at a time."""
+"""A queue's cases under one tab and some filters, a page at a time."""
 
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 from urllib.parse import urlencode
 
 from django.db.models import Q, QuerySet
 
 from accounts.models import User
 from common import clock
+from console import filters
+from console.navigation import capped
 from console.pages import Request, number
-from triage import selectors
+from triage import figures, lifecycle, rights
 from triage.models import Case, Queue
+from triage.vocabulary import Severity
 
 PAGE = 50
-TABS = {"open": "Open", "mine": "Mine", "auto": "Auto-closed", "closed": "Closed"}
-# Reached by links, and shown as a tab only while it is open.
-ADVISED = {"advised": "Would close"}
+BY_URGENCY = ("-priority", "respond_by", "pk")
+
+
+class Tab(NamedTuple):
+    label: str
+    cases: Q
+    order: tuple[str, ...]
+    # The others are reached by links, and are shown only while they are open.
+    is_always_shown: bool = True
+
+
+# Cases that the agents are still at are in line too: nothing waits unseen.
+IN_LINE = Q(closed_at=None, lead=None, snoozed_until=None)
+TABS = {
+    "open": Tab("Open", IN_LINE, BY_URGENCY),
+    "mine": Tab("Mine", Q(claimed_by__isnull=False), BY_URGENCY),
+    "late": Tab("Late", Q(is_late=True), BY_URGENCY, False),
+    "snoozed": Tab("Snoozed", Q(snoozed_until__isnull=False), ("snoozed_until", "pk")),
+    "auto": Tab("Auto-closed", Q(closer__gt=""), ("-closed_at", "-pk")),
+    "closed": Tab("Closed", Q(closed_at__isnull=False, closer=""), ("-closed_at", "-pk"), False),
+    "all": Tab("All", Q(), ("-started_at", "-pk")),
+    "advised": Tab("Would close", Q(advised=True), ("-pk",), False),
+}
 
 
 @dataclass
@@ -25,71 +49,90 @@ class Listing:
     queue: Queue
     viewer: User
     tab: str = "open"
-    query: str = ""
+    given: dict[str, str] = field(default_factory=dict)
     after: Case | None = None
-    # Only the cases that share this one's signature and have a verdict.
-    like: Case | None = None
     loaded_at: datetime = field(default_factory=clock.now)
 
     @classmethod
     def asked_for(cls, request: Request, queue: Queue, *, default_tab: str = "open") -> Self:
-        tab = request.GET.get("tab", "")
-        ids = [number(request.GET.get(name)) for name in ("after", "like")]
-        after, like = (queue.cases.filter(pk=pk).first() if pk else None for pk in ids)
+        tab, given = request.GET.get("tab", ""), filters.given_in(request.GET)
+        after = number(request.GET.get("after"))
         return cls(
             queue,
             request.user,
-            tab if tab in TABS | ADVISED else default_tab,
-            request.GET.get("q", "")[:1_000].strip(),
-            after,
-            like,
+            tab if tab in TABS else "all" if "like" in given else default_tab,
+            given,
+            queue.cases.filter(pk=after).first() if after else None,
         )
 
     @property
-    def tabs(self) -> dict[str, str]:
-        return TABS | ADVISED if self.tab in ADVISED else TABS
+    def query(self) -> str:
+        return self.given.get("q", "")
+
+    @property
+    def tabs(self) -> list[tuple[str, str, str]]:
+        """The name, label and parameters of each."""
+        return [
+            (name, tab.label, urlencode({"tab": name} | self.given))
+            for name, tab in TABS.items()
+            if tab.is_always_shown or name == self.tab
+        ]
+
+    @property
+    def all_tabs(self) -> list[tuple[str, Tab]]:
+        return list(TABS.items())
+
+    @property
+    def chips(self) -> list[tuple[str, object, str]]:
+        """Each filter in use: its label, its value, and the parameters without it."""
+        return [
+            (
+                each.label,
+                each.spell(self.given[name]),
+                urlencode({"tab": self.tab} | {k: v for k, v in self.given.items() if k != name}),
+            )
+            for name, each in filters.FILTERS.items()
+            if name in self.given
+        ]
+
+    @property
+    def choices(self) -> dict[str, Sequence[str]]:
+        return {"severity": [str(each) for each in Severity.labels], "outcome": [*figures.OUTCOMES]}
 
     @property
     def is_waiting(self) -> bool:
-        return self.tab in ("open", "mine") and not self.like
+        return self.tab in ("open", "mine", "late")
 
     @property
+    def waiting(self) -> str:
+        return capped(lifecycle.in_line().filter(queue=self.queue))
+
+    @property
+    def may_work(self) -> bool:
+        return rights.works(self.viewer, self.queue.pk)
+
+    @cached_property
     def parameters(self) -> str:
-        given = {"tab": self.tab, "q": self.query, "like": self.like and self.like.pk}
-        return urlencode({name: value for name, value in given.items() if value})
+        return urlencode({"tab": self.tab} | self.given)
 
     @property
-    def _newest_by(self) -> str:
-        return "verdict_at" if self.like else "pk" if self.tab in ADVISED else "closed_at"
+    def order(self) -> tuple[str, ...]:
+        if "like" in self.given:
+            return "-verdict_at", "-pk"
+        # Any other order would have to read every match before it could show the first.
+        return ("-pk",) if self.query else TABS[self.tab].order
 
     @cached_property
     def cases(self) -> QuerySet[Case]:
-        cases = selectors.search(self.queue.cases.all(), self.query)
-        if self.is_waiting:
-            # Cases that the agents are still at are listed too: nothing waits unseen.
-            cases = cases.filter(closed_at=None).order_by("-priority", "pk")
-            return cases.filter(claimed_by=self.viewer) if self.tab == "mine" else cases
-        cases = cases.order_by(f"-{self._newest_by}", "-pk")
-        if self.like:
-            return cases.filter(pattern=self.like.pattern, verdict_at__isnull=False)
-        if self.tab in ADVISED:
-            return cases.filter(advised=True)
-        return (
-            cases.filter(closer__gt="")
-            if self.tab == "auto"
-            else cases.filter(closed_at__isnull=False, closer="")
-        )
+        cases = filters.apply(self.queue.cases.filter(TABS[self.tab].cases), self.given)
+        mine = {"claimed_by": self.viewer} if self.tab == "mine" else {}
+        return cases.filter(**mine).order_by(*self.order)
 
     @cached_property
     def _found(self) -> list[Case]:
-        cases = self.cases
-        if (last := self.after) and self.is_waiting:
-            later = Q(priority__lt=last.priority) | Q(pk__gt=last.pk)
-            cases = cases.filter(later, priority__lte=last.priority)
-        elif last and (mark := getattr(last, self._newest_by)):
-            later = Q(**{f"{self._newest_by}__lt": mark}) | Q(pk__lt=last.pk)
-            cases = cases.filter(later, **{f"{self._newest_by}__lte": mark})
-        return list(cases.prefetch_related("claimed_by")[: PAGE + 1])
+        cases = self.cases.filter(_beyond(self.after, self.order)) if self.after else self.cases
+        light = cases.defer("search_text", "memo", "reason", "title_values")
+        return list(light.prefetch_related("claimed_by")[: PAGE + 1])
 
     @property
     def rows(self) -> list[Case]:
@@ -100,10 +143,23 @@ class Listing:
         return len(self._found) > PAGE
 
     def arrived_since(self, moment: datetime) -> QuerySet[Case]:
-        column = "queued_at" if self.is_waiting else "closed_at"
-        return self.cases.filter(**{f"{column}__gt": moment})
+        by_tab = {"auto": "closed_at", "closed": "closed_at", "all": "started_at"}
+        return self.cases.filter(**{f"{by_tab.get(self.tab, 'queued_at')}__gt": moment})
 
-    def next_to_work(self, wanted: int | None) -> Case | None:
-        """The row below the one just answered, unless someone else has taken it meanwhile."""
-        free = self.cases.filter(Q(claimed_by=None) | Q(claimed_by=self.viewer))
-        return (free.filter(pk=wanted).first() if wanted else None) or free.first()
+    def next_to_work(self, below: Sequence[int], busy: Collection[int]) -> Case | None:
+        """The first of the reader's own rows that is still free, and else the first that is."""
+        free = self.cases.filter(Q(claimed_by=None) | Q(claimed_by=self.viewer), verdict="")
+        free = free.exclude(pk__in=busy)
+        still = set(free.filter(pk__in=below).order_by().values_list("pk", flat=True))
+        wanted = next((pk for pk in below if pk in still), None)
+        return (lifecycle.waiting().filter(pk=wanted) if wanted else free).first()
+
+
+def _beyond(last: Case, order: Sequence[str]) -> Q:
+    name, way = order[0].lstrip("-"), "lt" if order[0].startswith("-") else "gt"
+    if (value := getattr(last, name)) is None:
+        return _beyond(last, order[1:])
+    further = Q(**{f"{name}__{way}": value})
+    if not order[1:]:
+        return further
+    return Q(**{f"{name}__{way}e": value}) & (further | _beyond(last, order[1:]))

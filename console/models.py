@@ -93,3 +93,23 @@ class Line(models.Model):
     held_until = models.DateTimeField()
     burst_began = models.DateTimeField()
     sent_in_burst = models.PositiveIntegerField(default=0)
+
+
+class SavedView(models.Model):
+    """A queue under some filters, kept in one person's sidebar."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="views")
+    queue = models.ForeignKey(Queue, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=40)
+    parameters = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "name"], name="one_view")]
+
+
+class Presence(models.Model):
+    """The case that someone has open, so that others are led to another."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    case_id = models.BigIntegerField()
+    at = models.DateTimeField()

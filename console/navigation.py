@@ -11,8 +11,9 @@ from django.http import HttpRequest
 from accounts.models import User
 from approvals import selectors as proposals
 from common import health
+from console.models import SavedView
 from console.notify import notices
-from triage import audits, requests, rights, selectors
+from triage import audits, lifecycle, requests, rights, selectors
 from triage.models import Queue, Standing
 
 # Counting stops here, so that a page costs the same however long the queue.
@@ -33,7 +34,12 @@ class Navigation:
     @cached_property
     def queues(self) -> list[tuple[Queue, str]]:
         active = [queue for queue in rights.queues_of(self.user) if queue.is_active]
-        return [(queue, capped(queue.cases.filter(closed_at=None))) for queue in active]
+        return [(queue, capped(lifecycle.in_line().filter(queue=queue))) for queue in active]
+
+    @cached_property
+    def views(self) -> list[SavedView]:
+        mine = self.user.views.filter(queue__in=rights.queues_of(self.user))
+        return list(mine.select_related("queue").order_by("name"))
 
     @cached_property
     def approvals(self) -> int:

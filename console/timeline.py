@@ -22,7 +22,7 @@ def lines(entries: Iterable[Entry]) -> list[Line]:
     ]
 
 
-def latest(limit: int, **subject: int) -> list[Line]:
+def latest(limit: int, **subject: object) -> list[Line]:
     """The last entries about a case or a proposal, oldest first."""
     entries = Entry.objects.filter(**subject).select_related("note").order_by("-pk")[:limit]
     return lines(entries)[::-1]

@@ -18,6 +18,7 @@ from agents.tools import lookups, servers
 from approvals import deadlines, execution
 from console.notify import deliveries, news, notices, paging
 from trail.models import Entry
+from triage import claims
 from triage.models import Case, Queue, Source
 from watchdesk.config.applying import apply
 from watchdesk.config.schema import Config
@@ -175,6 +176,7 @@ class Desk:
     def work(self, proposal=None):
         """Let the workers do all that is due, and return `proposal` as it then stands."""
         deadlines.sweep()
+        claims.keep_time()
         while execution.execute_next():
             pass
         paging.sweep()

@@ -12,6 +12,17 @@ class Event(models.TextChoices):
     CASE_CLAIMED = "case.claimed", "claimed the case"
     CASE_RELEASED = "case.released", "released the case"
     CASE_VERDICT = "case.verdict", "gave the verdict “{verdict}”"
+    VERDICT_UNDONE = "case.verdict_undone", "took back the verdict “{verdict}”"
+    CLAIM_LAPSED = "case.claim_lapsed", "let the claim on the case lapse"
+    CASE_ASSIGNED = "case.assigned", "assigned the case to {name}"
+    CASE_SNOOZED = "case.snoozed", "snoozed the case for {span}"
+    CASE_WOKEN = "case.woken", "woke the case"
+    CASE_LATE = "case.late", "escalated the case: nobody took it up in time"
+    ESCALATED_CASES = "case.escalated", "told the supervisors of late cases ({number})"
+    CASE_COMMENT = "case.comment", "commented"
+    CASE_MERGED = "case.merged", "merged the case into case {lead}"
+    CASE_SPLIT_OFF = "case.split_off", "split case {part} off case {of}"
+    CASE_MOVED = "case.moved", "moved the case to {queue}"
     CASE_RESOLVED = "case.resolved", "resolved the case"
     CASE_SPLIT = "case.split", "set aside the alerts that came after the page was shown ({alerts})"
     AUDIT_DRAWN = "audit.drawn", "drew the case for audit"
@@ -78,7 +89,8 @@ class Event(models.TextChoices):
 # These are put in the outbox, for whoever is to be told.
 NEWS = {
     *(event for event in Event if event.startswith("proposal.")),
-    Event.CASE_VERDICT,
+    *(Event.CASE_VERDICT, Event.VERDICT_UNDONE, Event.CASE_ASSIGNED, Event.CASE_COMMENT),
+    *(Event.CLAIM_LAPSED, Event.ESCALATED_CASES),
     Event.SUSPENDED,
     Event.WROTE,
 }

@@ -25,6 +25,11 @@ class Entry(models.Model):
             models.Index(fields=["queue_id", "id"], name="entry_queue"),
             models.Index(fields=["case_id", "id"], name="entry_case"),
             models.Index(
+                fields=["queue_id", "at"],
+                condition=models.Q(actor_id__isnull=False),
+                name="entry_by_people",
+            ),
+            models.Index(
                 fields=["actor_id", "id"],
                 condition=models.Q(actor_id__isnull=False),
                 name="entry_actor",

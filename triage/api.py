@@ -9,7 +9,7 @@ from pydantic import BeforeValidator
 from accounts.tokens import TokenRequest
 from common.errors import Forbidden
 from common.text import sha256, storable
-from triage import selectors, verdicts
+from triage import claims, search, selectors, verdicts
 from triage.intake import bodies
 from triage.models import Case, Source
 from triage.vocabulary import State, Verdict
@@ -53,6 +53,10 @@ class CaseOut(Schema):
     last_seen: datetime
     version: int
     trace_id: str
+    owner: str | None
+    merged_into: int | None
+    respond_by: datetime
+    snoozed_until: datetime | None
 
 
 class CasePage(Schema):
@@ -100,6 +104,10 @@ def describe(case: Case) -> dict[str, Any]:
         "last_seen": case.last_seen,
         "version": case.version,
         "trace_id": case.trace_id,
+        "owner": case.claimed_by and case.claimed_by.username,
+        "merged_into": case.lead_id,
+        "respond_by": case.respond_by,
+        "snoozed_until": case.snoozed_until,
     }
 
 
@@ -128,12 +136,12 @@ def send_alerts_as_user(request: TokenRequest, source: str) -> Status[bodies.Rec
 @router.get("/cases", response=CasePage)
 def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]:
     """Newest first. Pass `next` as `cursor` for the following page."""
-    cases = selectors.search(selectors.visible_cases(request.auth), query.q)
+    cases = search.matching(selectors.visible_cases(request.auth), query.q)
     if query.state:
         cases = cases.filter(state=query.state)
     if query.cursor:
         cases = cases.filter(pk__lt=int(query.cursor))
-    found = list(cases.prefetch_related("queue").order_by("-pk")[: query.limit + 1])
+    found = list(cases.prefetch_related("queue", "claimed_by").order_by("-pk")[: query.limit + 1])
     page = found[: query.limit]
     return {
         "items": [describe(case) for case in page],
@@ -166,4 +174,4 @@ def resolve_case(request: TokenRequest, id: int, body: AnswerIn | None = None) -
 
 @router.post("/cases/{id}/claim", response=CaseOut)
 def claim_case(request: TokenRequest, id: int) -> dict[str, Any]:
-    return describe(verdicts.claim(id, actor=request.auth))
+    return describe(claims.claim(id, actor=request.auth))

@@ -23,7 +23,7 @@ class Inventory:
     """The assets behind some entities, read in one go."""
 
     def __init__(self, entities: Iterable[Entity]) -> None:
-        keys = list({key for entity in entities for key in (entity.key, *_likely_names(entity))})
+        keys = list({key for entity in entities for key in (entity.key, *likely_names(entity))})
         self._listed = {
             key: AssetFact(name, owner, Criticality(criticality), listed=True)
             for at in range(0, len(keys), CHUNK)
@@ -43,7 +43,7 @@ class Inventory:
     def _find(self, entity: Entity) -> AssetFact | None:
         if entity.key in self._listed:
             return self._listed[entity.key]
-        guess = next(filter(None, map(self._listed.get, _likely_names(entity))), None)
+        guess = next(filter(None, map(self._listed.get, likely_names(entity))), None)
         # A guess may raise the stakes, and never lower them.
         return guess if guess and guess.criticality >= Criticality.MEDIUM else None
 
@@ -63,7 +63,7 @@ def index_names(assets: Sequence[Asset]) -> None:
     AssetName.objects.bulk_create(names)
 
 
-def _likely_names(entity: Entity) -> list[str]:
+def likely_names(entity: Entity) -> list[str]:
     """db-01.example.com:5432 is probably db-01.example.com, or else db-01."""
     if entity.kind not in ("host", "ip") or entity.key.count(":") > 1:
         return []

@@ -42,6 +42,14 @@ def answer(case: Case, *, actor: User) -> list[trail.Draft]:
     return [lifecycle.entry(Event.AUDIT_ANSWERED, case, actor=actor, verdict=case.verdict)]
 
 
+def take_back(case: Case) -> None:
+    """Its verdict is being undone, so an audit that this answered waits again."""
+    answered = case.audits.filter(answered_at__gte=case.verdict_at or clock.now())
+    was_audit = answered.update(verdict="", answered_by=None, answered_at=None)
+    if was_audit and case.verdict != Verdict.REAL:
+        autonomy.credit(case, -1)
+
+
 def _theirs(user: User) -> QuerySet[Audit]:
     """Supervisors audit, but no rule that they have owned if the queue has another supervisor."""
     queues = rights.supervised_by(user)

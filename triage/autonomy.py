@@ -1,9 +1,10 @@
 """How closers earn and lose the right to close, and the supervisors' switches."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from django.db.models import F, Q
+from django.db.models.functions import Greatest
 
 from accounts.models import User
 from accounts.services import require_person
@@ -14,7 +15,7 @@ from trail.events import Event
 from triage import gate, lessons, lifecycle, neighbours, rights, signatures
 from triage.models import Case, Lesson, Queue, Standing
 from triage.standing import paused_queues
-from triage.vocabulary import Guard, Verdict
+from triage.vocabulary import EARNED, Guard, Verdict
 
 # What a closer closed within this time of its miss, on any entity, is reopened.
 NEAR_A_MISS = timedelta(hours=1)
@@ -40,7 +41,7 @@ def switch(queue: Queue, which: Switch, on: bool, *, actor: User) -> None:
         data = {"switch": WORDS[which], "position": "on" if on else "off", "queue": queue.name}
         trail.record(trail.draft(Event.SWITCHED, actor=actor, queue_id=queue.pk, **data))  # type: ignore[arg-type]
         lifecycle.judge_again(lifecycle.waiting().filter(queue=queue))
-        _stop_absorbing(queue.pk)
+        stop_absorbing(queue.pk)
 
 
 def after_verdict(case: Case, *, was_real: bool) -> None:
@@ -50,6 +51,8 @@ def after_verdict(case: Case, *, was_real: bool) -> None:
         if case.sampled_closer:
             _suspend(case)
         lifecycle.judge_again(neighbours.learned_closes_near(case))
+        if case.member_count:
+            stop_absorbing(case.queue_id)
     elif case.verdict == Verdict.NOISE:
         _earn_back(case)
     if case.sampled_closer and not paused_queues({case.queue_id}):
@@ -59,10 +62,19 @@ def after_verdict(case: Case, *, was_real: bool) -> None:
         lifecycle.judge_again(lifecycle.waiting().filter(pattern=case.pattern, claimed_by=None))
 
 
-def credit(case: Case) -> None:
-    """An audit of the case came back clean."""
+def after_undo(case: Case, *, said_at: datetime) -> None:
+    """What closed on the strength of the verdict is judged again without it."""
+    since = Case.objects.filter(queue=case.queue_id, closer__gt="", closed_at__gte=said_at)
+    lifecycle.judge_again(since.filter(pattern=case.pattern, reason_code__in=EARNED))
+    lifecycle.judge_again(lifecycle.waiting().filter(pattern=case.pattern, claimed_by=None))
+
+
+def credit(case: Case, audits: int = 1) -> None:
+    """An audit of the case came back clean, or with -1, that was undone."""
     standing, _ = Standing.objects.get_or_create(queue_id=case.queue_id, closer=case.sampled_closer)
-    Standing.objects.filter(pk=standing.pk).update(clean_audits=F("clean_audits") + 1)
+    Standing.objects.filter(pk=standing.pk).update(
+        clean_audits=Greatest(F("clean_audits") + audits, 0)
+    )
 
 
 def resume(standing: Standing, *, actor: User | None, why: str = "") -> None:
@@ -102,7 +114,7 @@ def _suspend(missed: Case) -> None:
         for case in nearby:
             case.memo = {}
         gate.settle([gate.Judgement(case, doubt=Guard.NEAR_MISS) for case in nearby])
-    _stop_absorbing(missed.queue_id)
+    stop_absorbing(missed.queue_id)
 
 
 def _earn_back(case: Case) -> None:
@@ -117,7 +129,7 @@ def _earn_back(case: Case) -> None:
             )
 
 
-def _stop_absorbing(queue_id: int) -> None:
+def stop_absorbing(queue_id: int) -> None:
     """Cases that are closed and can still grow go back to the gate with their next alert."""
     growing = neighbours.auto_closed_since(queue_id, clock.now() - timedelta(hours=2))
     growing.filter(rejudge_at_count__gt=1).update(rejudge_at_count=0)

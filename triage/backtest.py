@@ -48,7 +48,7 @@ def run(rule: Rule) -> Backtest:
         "title", "entities", "verdict", "state", "claimed_by", "last_seen", "severity"
     )
     real = list(mine.filter(verdict=Verdict.REAL).order_by("-last_seen")[:REAL])
-    cases = {case.pk: case for case in (*real, *mine.order_by("-pk")[:RECENT])}
+    cases = {case.pk: case for case in (*real, *mine.order_by("-started_at", "-pk")[:RECENT])}
     entities = [entity for case in cases.values() for entity in case.entity_list]
     inventory = Inventory(entities)
     holds, result = conditions.compiled(rule.condition).holds, Backtest(len(cases), len(real))

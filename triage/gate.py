@@ -73,6 +73,10 @@ def refusal(judgement: Judgement, closer: Closer, standings: Standings) -> Guard
         return Guard.REAL
     if case.claimed_by_id:
         return Guard.CLAIMED
+    if case.is_merged:
+        return Guard.MERGED
+    if standings.is_under_attack(case):
+        return Guard.INTRUSION
     # No other closer may take the place of the one that missed: a person must look.
     if case.guard == Guard.NEAR_MISS:
         return Guard.NEAR_MISS
@@ -119,6 +123,7 @@ def settle(judgements: Sequence[Judgement]) -> set[int]:
             entries += _close(case, closer, standings.audit_chance(case, closer.name), sample)
         else:
             if case.is_auto_closed:
+                case.queue = standings.queues[case.queue_id]
                 sample.remove(case)
             case.advised = any(guard == Guard.ADVISING for _, guard in refusals)
             first = refusals[0] if refusals else (None, judgement.doubt or _lasting_guard(case))

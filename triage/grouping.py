@@ -1,5 +1,6 @@
 """Puts stored alerts into cases, a batch at a time."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 
@@ -9,7 +10,7 @@ from common import bulk, clock, tracing
 from common.wake import wake
 from trail import services as trail
 from trail.events import Event
-from triage import lifecycle, signatures, tallies
+from triage import figures, lifecycle, search, signatures, tallies
 from triage.models import Alert, Case, Sighting, Source
 from triage.placing import Candidates, Member, hour_of
 from triage.vocabulary import Change, Entity, State
@@ -18,10 +19,8 @@ from triage.vocabulary import Change, Entity, State
 BATCH = 500
 GROWING = (
     "title title_values entities search_text severity priority alert_count first_seen last_seen "
-    "resolved_at has_state version due_at changes"
+    "resolved_at has_state version due_at changes respond_by snoozed_until wake_at"
 ).split()
-SEARCH_TEXT_LIMIT = 20_000
-SEARCHED_DESCRIPTION = 500
 
 
 @dataclass
@@ -30,6 +29,19 @@ class Growth:
     alerts: list[Member] = field(default_factory=list)
     # More than only more of the same: a resolution, a higher severity, a new entity or title.
     is_news: bool = False
+    # The texts that it has been given in this batch, and the words for which it had no room.
+    texts: set[tuple[str, ...]] = field(default_factory=set)
+    more_text: set[str] = field(default_factory=set)
+
+    def absorb(self, alert: Member) -> None:
+        before = _gist(self.case)
+        _absorb(self.case, alert)
+        self.alerts.append(alert)
+        self.is_news = self.is_news or alert.is_resolved or before != _gist(self.case)
+        texts = (alert.title, *(entity.value for entity in alert.entities), alert.description)
+        if texts not in self.texts:
+            self.texts.add(texts)
+            self.more_text.add(search.absorb(self.case, texts))
 
 
 def ungrouped() -> QuerySet[Alert]:
@@ -65,6 +77,19 @@ def regroup_unseen(case: Case, version: int) -> int:
     return len(moved)
 
 
+def set_apart(case: Case, alerts: QuerySet[Alert]) -> Case:
+    """Make a new case of some of a case's alerts. Call it inside `changing_cases()`."""
+    members = _members(alerts.order_by("pk"))
+    growth = Growth(_start(members[0]))
+    apart = growth.case
+    apart.queue, apart.pattern, apart.key = case.queue, case.pattern, case.key
+    for member in members:
+        growth.absorb(member)
+    _save([growth], counted=True)
+    _shrink(case, by=len(members))
+    return apart
+
+
 def _members(alerts: QuerySet[Alert]) -> list[Member]:
     members = [Member(*row) for row in alerts.values_list(*(each.name for each in fields(Member)))]
     sources = Source.objects.select_related("queue").in_bulk({each.source for each in members})
@@ -85,13 +110,8 @@ def _group(alerts: Sequence[Member], *, counted: bool = False) -> None:
         if case is None:
             case = _start(alert)
             candidates.started(case)
-        before = _gist(case)
-        _absorb(case, alert)
+        (grown.get(id(case)) or grown.setdefault(id(case), Growth(case))).absorb(alert)
         candidates.placed(alert, case)
-        growth = grown.get(id(case)) or grown.setdefault(id(case), Growth(case))
-        growth.alerts.append(alert)
-        if alert.is_resolved or before != _gist(case):
-            growth.is_news = True
     _save(list(grown.values()), counted=counted)
 
 
@@ -112,6 +132,7 @@ def _start(alert: Member) -> Case:
         first_seen=alert.occurred_at,
         last_seen=alert.occurred_at,
         started_at=clock.now(),
+        respond_by=clock.now() + alert.source.queue.response_time(alert.severity),
     )
 
 
@@ -128,19 +149,15 @@ def _absorb(case: Case, alert: Member) -> None:
         case.title_values = signatures.merged(case.title_values, alert.title)
     if alert.severity > case.severity:
         case.severity, case.title = alert.severity, alert.title
+        sooner = clock.now() + alert.source.queue.response_time(alert.severity)
+        case.respond_by = min(case.respond_by, sooner)
+        if case.snoozed_until:
+            case.snoozed_until = clock.now()
         if case.state == State.OPEN:
             case.note(Change.WORSENED)
     for entity in alert.entities:
         if list(entity) not in case.entities and all(e.key != entity.key for e in case.entity_list):
             case.entities.append(list(entity))
-    texts = (
-        alert.title,
-        *(e.value for e in alert.entities),
-        alert.description[:SEARCHED_DESCRIPTION],
-    )
-    for text in map(str.casefold, texts):
-        if len(case.search_text) < SEARCH_TEXT_LIMIT and text not in case.search_text:
-            case.search_text += text + "\n"
 
 
 def _shrink(case: Case, *, by: int) -> None:
@@ -157,7 +174,7 @@ def _shrink(case: Case, *, by: int) -> None:
     lists = case.alerts.values_list("entities", flat=True).distinct()
     present = {Entity(*pair).key for pairs in lists for pair in pairs}
     case.entities = [list(entity) for entity in case.entity_list if entity.key in present]
-    case.rank()
+    case.derive()
     bulk.save([case], GROWING)
 
 
@@ -166,10 +183,13 @@ def _save(grown: list[Growth], *, counted: bool) -> None:
     for each in grown:
         case = each.case
         case.version += 1
-        case.rank()
+        case.derive()
         outgrown = each.is_news or case.alert_count >= case.rejudge_at_count
         if outgrown and not case.is_closed_by_person:
             case.due_at = case.due_at or now
+    _tell_leads(grown)
+    if not counted:
+        figures.count_alerts(Counter(each.case.queue_id for each in grown for _ in each.alerts))
     started = [each.case for each in grown if each.case.pk is None]
     tallies.add([(each.case, 0 if counted else len(each.alerts)) for each in grown])
     bulk.save([each.case for each in grown if each.case.pk is not None], GROWING)
@@ -177,6 +197,7 @@ def _save(grown: list[Growth], *, counted: bool) -> None:
     trail.record(
         *(lifecycle.entry(Event.CASE_STARTED, case, source=str(case.source)) for case in started)
     )
+    search.keep_more((each.case.pk, text) for each in grown for text in each.more_text if text)
     if started and tracing.is_on():
         _begin_traces(grown, started)
     bulk.update(
@@ -193,6 +214,20 @@ def _save(grown: list[Growth], *, counted: bool) -> None:
     bulk.insert(
         Sighting, ["case", "queue", "entity", "hour"], sorted(sightings), on_conflict="DO NOTHING"
     )
+
+
+def _tell_leads(grown: list[Growth]) -> None:
+    """A member grows under its lead's version, so a verdict on the lead covers only what it saw."""
+    if not (members := [each.case for each in grown if each.case.lead_id]):
+        return
+    leads = Case.objects.in_bulk({case.lead_id for case in members})
+    leads |= {each.case.pk: each.case for each in grown if each.case.pk in leads}
+    for case in members:
+        lead = leads[case.lead_id]
+        case.version = lead.version = max(case.version, lead.version + 1)
+        if case.priority > lead.priority and lead.snoozed_until:
+            lead.snoozed_until = lead.wake_at = clock.now()
+    bulk.save(list(leads.values()), ["version", "snoozed_until", "wake_at"])
 
 
 def _begin_traces(grown: list[Growth], started: list[Case]) -> None:

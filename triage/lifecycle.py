@@ -11,6 +11,7 @@ from common.locks import exclusive
 from common.wake import wake
 from trail import services as trail
 from trail.events import Event
+from triage import figures
 from triage.models import Case
 from triage.vocabulary import Change, ReasonCode, State
 
@@ -19,7 +20,8 @@ FIELDS = (
     "criticality priority state queued_at version due_at judged_version memo rejudge_at_count "
     "rejudge_at advised guard claimed_by_id claimed_version verdict verdict_by_id verdict_at "
     "answered_version closed_at closer reason_code reason sampled_closer sampled_on audit_chance "
-    "closings changes"
+    "closings changes claimed_until snoozed_until respond_by awaits_response is_late wake_at "
+    "lead_id member_count counted_as"
 ).split()
 
 
@@ -30,25 +32,41 @@ def changing_cases() -> AbstractContextManager[None]:
 
 def save(cases: Sequence[Case]) -> None:
     for case in cases:
-        case.rank()
+        case.derive()
+    figures.recount(cases)
     bulk.save(cases, FIELDS)
 
 
 def close(case: Case, code: ReasonCode, reason: str, *, closer: str = "") -> None:
     case.state, case.closed_at, case.queued_at = State.CLOSED.value, clock.now(), None
     case.closer, case.reason_code, case.reason = closer, code.value, reason
-    case.guard, case.claimed_by_id, case.due_at, case.rejudge_at = "", None, None, None
-    case.changes = 0
+    case.guard, case.due_at, case.rejudge_at, case.changes = "", None, None, 0
+    case.claimed_by_id = case.claimed_until = case.snoozed_until = None
+    case.awaits_response = case.is_late = False
     case.version += 1
 
 
 def put_in_queue(case: Case) -> None:
     if case.state != State.OPEN:
         case.note(Change.REOPENED if case.is_closed else Change.QUEUED)
+    if case.is_closed:
+        start_clock(case)
     case.state, case.closed_at = State.OPEN.value, None
     case.queued_at = case.queued_at or clock.now()
     case.closer = case.reason_code = case.reason = ""
     case.version += 1
+
+
+def start_clock(case: Case) -> None:
+    case.respond_by = clock.now() + case.queue.response_time(case.severity)
+    case.awaits_response, case.is_late = not case.lead_id, False
+
+
+def attend(case: Case, owner_id: int | None, *, lasting: bool = True) -> None:
+    """A person has the case in hand, which stops its clock."""
+    case.claimed_by_id, case.snoozed_until = owner_id, None
+    case.claimed_until = None if lasting else clock.now() + case.queue.claim_lasts
+    case.awaits_response = case.is_late = False
 
 
 def entry(
@@ -74,3 +92,8 @@ def judge_again(cases: QuerySet[Case]) -> None:
 
 def waiting() -> QuerySet[Case]:
     return Case.objects.filter(closed_at=None)
+
+
+def in_line() -> QuerySet[Case]:
+    """What a queue's list shows. The other open cases are snoozed, or merged into one of these."""
+    return waiting().filter(lead=None, snoozed_until=None)

@@ -61,7 +61,8 @@ def submit(*, requester: User, text: str, prefill: dict[str, object] | None = No
             started_at=now,
             version=1,
         )
-        case.rank()
+        lifecycle.start_clock(case)
+        case.derive()
         case.save()
         request = Request.objects.create(
             case=case, requester=requester, text=text, prefill_json=prefill_json
@@ -138,7 +139,8 @@ def send_to(
             raise Invalid(f"queue: no queue named {queue!r} takes requests.")
         trail.record(*_move(case, destination, actor=actor, why=note))
         lifecycle.put_in_queue(case)
-        case.claimed_by, case.answered_version = None, case.version
+        case.claimed_by = case.claimed_until = case.snoozed_until = None
+        case.answered_version = case.version
         lifecycle.save([case])
         if destination.takes_requests:
             _teach(case.request, destination)
@@ -171,7 +173,7 @@ def reply(request: Request, *, text: str) -> None:
         _require_open_request(request.case)
         _write(request, request.requester, text, awaits_requester=False)
         # It counts as new in the queue, so that the answer is noticed.
-        Case.objects.filter(pk=request.pk).update(queued_at=clock.now())
+        Case.objects.filter(pk=request.pk).update(queued_at=clock.now(), snoozed_until=None)
 
 
 def _write(request: Request, author: User, text: str, *, awaits_requester: bool) -> None:
@@ -189,6 +191,7 @@ def _move(case: Case, queue: Queue, *, actor: User | None = None, why: str) -> l
     entry = lifecycle.entry(Event.ROUTED, case, actor=actor, why=why, queue=queue.name)
     case.queue, case.queued_at = queue, None
     case.note(Change.QUEUED)
+    lifecycle.start_clock(case)
     bulk.save([case], ["queue_id"])
     return [entry]
 

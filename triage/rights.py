@@ -39,6 +39,10 @@ def people_in(queue_id: int, *roles: Role) -> QuerySet[User]:
     return people.distinct().order_by("username")
 
 
+def workers_in(queue_id: int) -> QuerySet[User]:
+    return people_in(queue_id, Role.ANALYST, Role.SUPERVISOR)
+
+
 def supervised_by(user: User) -> list[Queue]:
     return _holding(user, Role.SUPERVISOR)
 

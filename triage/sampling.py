@@ -13,10 +13,6 @@ from triage import lifecycle
 from triage.models import Audit, Case, Closings
 from triage.placing import hour_of
 
-ADD_UP = (
-    "(queue_id, day, closer, chance) DO UPDATE SET cases = triage_closings.cases + excluded.cases"
-)
-
 
 class Sample:
     """The changes that one batch of judgements makes to the sample."""
@@ -42,10 +38,7 @@ class Sample:
             self._removed[case.pk] = case
 
     def draw(self) -> list[trail.Draft]:
-        rows = ((*stratum, cases) for stratum, cases in self._counts.items() if cases)
-        bulk.insert(
-            Closings, ["queue", "day", "closer", "chance", "cases"], rows, on_conflict=ADD_UP
-        )
+        bulk.add_up(Closings, ["queue", "day", "closer", "chance"], "cases", self._counts)
         entries = []
         if self._removed:
             moot = Audit.objects.filter(case__in=list(self._removed), answered_at=None)

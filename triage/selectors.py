@@ -6,11 +6,8 @@ from django.db.models import QuerySet
 from accounts.models import User
 from accounts.services import require_person
 from common.errors import Conflict, Forbidden, Invalid, NotFound
-from common.text import storable
 from triage import lifecycle, rights
 from triage.models import Case, DeadLetter
-
-SEARCH_WORDS = 20
 
 
 def visible_cases(user: User) -> QuerySet[Case]:
@@ -39,6 +36,22 @@ def changing(case_id: int, actor: User) -> Iterator[Case]:
         yield case
 
 
+@contextmanager
+def answering(case_id: int, actor: User) -> Iterator[Case]:
+    """The same, for what is done to a merged case only through its lead."""
+    with changing(case_id, actor) as case:
+        if case.lead_id:
+            raise Conflict(
+                f"{case} is merged into case {case.lead_id}. Answer that, or split this one off."
+            )
+        yield case
+
+
+def require_open(case: Case) -> None:
+    if case.is_closed:
+        raise Conflict(f"{case} is closed. {case.reason}")
+
+
 def is_stale(case: Case, version: int | None) -> bool:
     return version is not None and version < case.answered_version
 
@@ -52,13 +65,6 @@ def require_current(case: Case, actor: User, version: int | None) -> None:
         raise Conflict(f"Someone answered this case after you opened it. {said}{now}.")
     if version and version < case.claimed_version and case.claimed_by_id not in (None, actor.pk):
         raise Conflict(f"{case.claimed_by} claimed this case after you opened it. Open it again.")
-
-
-def search(cases: QuerySet[Case], query: str) -> QuerySet[Case]:
-    """Cases with every word of `query` in their titles, entities or descriptions."""
-    for word in storable(query).casefold().split()[:SEARCH_WORDS]:
-        cases = cases.filter(search_text__contains=word)
-    return cases
 
 
 def dead_letters(user: User) -> QuerySet[DeadLetter]:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from functools import cached_property
 
 from common import clock
+from triage import intrusions
 from triage.models import Audit, Case, Queue, Standing
 from triage.vocabulary import Criticality
 
@@ -33,6 +34,14 @@ class Standings:
     def _records(self) -> dict[tuple[int, str], Standing]:
         rows = Standing.objects.filter(queue__in=self._queue_ids, closer__in=self._closers)
         return {(row.queue_id, row.closer): row for row in rows}
+
+    @cached_property
+    def _under_attack(self) -> dict[int, set[str]]:
+        return intrusions.entities_under_attack(self._queue_ids)
+
+    def is_under_attack(self, case: Case) -> bool:
+        attacked = self._under_attack.get(case.queue_id)
+        return bool(attacked and attacked & intrusions.spellings(case.entity_list))
 
     def is_suspended(self, case: Case, closer: str) -> bool:
         record = self._records.get((case.queue_id, closer))

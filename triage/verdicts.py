@@ -1,6 +1,6 @@
-"""What people do to a case."""
+"""People's answers on a case. What is said of a lead is said of the cases merged into it."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from accounts.models import User
 from common import clock
@@ -12,6 +12,9 @@ from triage import audits, autonomy, grouping, lessons, lifecycle, requests, rig
 from triage.models import Case
 from triage.vocabulary import Change, ReasonCode, Verdict
 
+# Long enough to notice a slip of the finger. After it, the way back is to reopen.
+UNDO_WITHIN = timedelta(minutes=10)
+
 
 def give_verdict(
     case_id: int, *, actor: User, verdict: Verdict, note: str = "", version: int | None = None
@@ -21,108 +24,126 @@ def give_verdict(
     `noise` and `expected` close the case. `real` keeps it open, owned, until it is resolved.
     """
     note = written(note, "note")
-    with selectors.changing(case_id, actor) as case:
+    with selectors.answering(case_id, actor) as case:
         if case.is_request:
             raise Conflict("A request gets no verdict. Send it to its queue, or resolve it.")
-        was_real = case.verdict == Verdict.REAL
         repeated = (case.verdict, case.verdict_by_id) == (verdict, actor.pk)
         repeated = repeated and case.reason_code != ReasonCode.PERSON_RESOLVED
         if repeated and (not note or selectors.is_stale(case, version)):
             return case
         selectors.require_current(case, actor, version)
-        case.verdict, case.verdict_by, case.verdict_at = verdict.value, actor, clock.now()
-        entries = [
-            lifecycle.entry(Event.CASE_VERDICT, case, actor=actor, why=note, verdict=verdict),
-            *audits.answer(case, actor=actor),
-        ]
-        if verdict == Verdict.REAL:
-            if case.is_closed:
-                entries.append(lifecycle.entry(Event.CASE_REOPENED, case, actor=actor))
-            lifecycle.put_in_queue(case)
-            case.claimed_by_id = case.claimed_by_id or actor.pk
-            case.note(Change.REAL)
-        else:
-            lifecycle.close(case, ReasonCode.VERDICT, f"{actor} called it {verdict}.")
-        _save_answer(case, entries, version)
-        autonomy.after_verdict(case, was_real=was_real)
+        for each in with_members(case):
+            record_verdict(each, verdict, actor, note if each is case else "", version)
     return case
+
+
+def record_verdict(
+    case: Case, verdict: Verdict, actor: User, note: str = "", shown: int | None = None
+) -> None:
+    """Call it inside `changing_cases()`, for an actor who may."""
+    was_real = case.verdict == Verdict.REAL
+    case.verdict, case.verdict_by, case.verdict_at = verdict.value, actor, clock.now()
+    entries = [
+        lifecycle.entry(Event.CASE_VERDICT, case, actor=actor, why=note, verdict=verdict),
+        *audits.answer(case, actor=actor),
+    ]
+    if verdict == Verdict.REAL:
+        if case.is_closed:
+            entries.append(lifecycle.entry(Event.CASE_REOPENED, case, actor=actor))
+        lifecycle.put_in_queue(case)
+        lifecycle.attend(case, None if case.lead_id else case.claimed_by_id or actor.pk)
+        case.note(Change.REAL)
+    else:
+        lifecycle.close(case, ReasonCode.VERDICT, f"{actor} called it {verdict}.")
+    _save_answer(case, entries, shown)
+    autonomy.after_verdict(case, was_real=was_real)
+
+
+def undo(case_id: int, *, actor: User) -> Case:
+    """Take back one's own verdict, with what it taught. A closer that it suspended stays so."""
+    with selectors.answering(case_id, actor) as case:
+        if not may_undo(case, actor):
+            raise Conflict("You have no verdict on this case that is recent enough to undo.")
+        for each in with_members(case):
+            said, at = each.verdict, each.verdict_at
+            audits.take_back(each)
+            _forget_verdict(each)
+            lifecycle.put_in_queue(each)
+            lifecycle.attend(each, actor.pk if each is case else None, lasting=each is not case)
+            entry = lifecycle.entry(Event.VERDICT_UNDONE, each, actor=actor, verdict=said)
+            _save_answer(each, [entry], None)
+            autonomy.after_undo(each, said_at=at or clock.now())
+    return case
+
+
+def may_undo(case: Case, actor: User) -> bool:
+    is_recent = case.verdict_at and clock.now() - case.verdict_at <= UNDO_WITHIN
+    is_last_word = case.reason_code != ReasonCode.PERSON_RESOLVED
+    return bool(is_recent and is_last_word and case.verdict_by_id == actor.pk)
 
 
 def resolve(case_id: int, *, actor: User, note: str = "", version: int | None = None) -> Case:
     """Close a real case, or a request, once it has been dealt with."""
     note = written(note, "note")
-    with selectors.changing(case_id, actor) as case:
+    with selectors.answering(case_id, actor) as case:
         if case.is_closed:
             raise Conflict(f"{case} is already closed.")
         if case.verdict != Verdict.REAL and not case.is_request:
             raise Conflict(f"Only a real case is resolved. Give {str(case).lower()} a verdict.")
         selectors.require_current(case, actor, version)
         said = f"Done, by {actor}." if case.is_request else f"Real, and resolved by {actor}."
-        lifecycle.close(case, ReasonCode.PERSON_RESOLVED, said)
         if case.is_request:
             requests.ended_here(case)
-        entry = lifecycle.entry(Event.CASE_RESOLVED, case, actor=actor, why=note)
-        _save_answer(case, [entry], version)
+        for each in with_members(case):
+            lifecycle.close(each, ReasonCode.PERSON_RESOLVED, said)
+            why = note if each is case else ""
+            entry = lifecycle.entry(Event.CASE_RESOLVED, each, actor=actor, why=why)
+            _save_answer(each, [entry], version)
     return case
 
 
 def reopen(case_id: int, *, actor: User, note: str = "") -> Case:
     """Put a closed case back in its queue, claimed, so that nothing closes it again unasked."""
     note = written(note, "note")
-    with selectors.changing(case_id, actor) as case:
+    with selectors.answering(case_id, actor) as case:
         if not case.is_closed:
             raise Conflict(f"{case} is not closed.")
-        if case.verdict != Verdict.REAL:
-            case.verdict, case.verdict_by, case.verdict_at = "", None, None
-        lifecycle.put_in_queue(case)
-        case.claimed_by = actor
-        lessons.learn(case)
-        _save_answer(
-            case, [lifecycle.entry(Event.CASE_REOPENED, case, actor=actor, why=note)], None
-        )
+        for each in with_members(case):
+            entry = lifecycle.entry(Event.CASE_REOPENED, each, actor=actor, why=note)
+            _put_back(each, actor.pk if each is case else None, entry)
     return case
 
 
 def hand_back(case_id: int, fallback: User, unless_closed_before: datetime, why: str) -> None:
     """Put a case before its owner again. Call it inside `changing_cases()`."""
     case = Case.objects.get(pk=case_id)
+    case = case.lead or case
     if case.closed_at and case.closed_at < unless_closed_before:
         return
-    entry = lifecycle.entry(
-        Event.CASE_REOPENED if case.is_closed else Event.CASE_QUEUED, case, why=why
-    )
+    may_own = not fallback.is_service and rights.works(fallback, case.queue_id)
+    owner_id = case.claimed_by_id or (fallback.pk if may_own else None)
+    for each in with_members(case):
+        event = Event.CASE_REOPENED if each.is_closed else Event.CASE_QUEUED
+        each.queued_at = each.snoozed_until = None
+        _put_back(each, owner_id if each is case else None, lifecycle.entry(event, each, why=why))
+
+
+def with_members(case: Case) -> list[Case]:
+    return [case, *(case.members.order_by("pk") if case.member_count else [])]
+
+
+def _put_back(case: Case, owner_id: int | None, entry: trail.Draft) -> None:
     if case.verdict != Verdict.REAL:
-        case.verdict, case.verdict_by, case.verdict_at = "", None, None
-        lessons.learn(case)
-    case.queued_at = None
+        _forget_verdict(case)
     lifecycle.put_in_queue(case)
-    if not fallback.is_service and rights.sees(fallback, case.queue_id):
-        case.claimed_by_id = case.claimed_by_id or fallback.pk
+    if owner_id:
+        lifecycle.attend(case, owner_id)
     _save_answer(case, [entry], None)
 
 
-def claim(case_id: int, *, actor: User, take_over: bool = False) -> Case:
-    with selectors.changing(case_id, actor) as case:
-        if case.is_closed:
-            raise Conflict(f"{case} is closed. {case.reason}")
-        if case.claimed_by_id == actor.pk:
-            return case
-        if case.claimed_by and not take_over:
-            raise Conflict(f"{case.claimed_by} has already claimed this case.")
-        _set_claim(case, actor, lifecycle.entry(Event.CASE_CLAIMED, case, actor=actor))
-    return case
-
-
-def release(case_id: int, *, actor: User) -> Case:
-    with selectors.changing(case_id, actor) as case:
-        if case.claimed_by_id != actor.pk:
-            raise Conflict("You have not claimed this case.")
-        if case.verdict == Verdict.REAL:
-            raise Conflict("A real case keeps an owner until it is resolved or taken over.")
-        _set_claim(case, None, lifecycle.entry(Event.CASE_RELEASED, case, actor=actor))
-        # The claim may have been all that kept it open.
-        lifecycle.judge_again(Case.objects.filter(pk=case.pk))
-    return case
+def _forget_verdict(case: Case) -> None:
+    case.verdict, case.verdict_by, case.verdict_at = "", None, None
+    lessons.learn(case)
 
 
 def _save_answer(case: Case, entries: list[trail.Draft], shown: int | None) -> None:
@@ -132,12 +153,3 @@ def _save_answer(case: Case, entries: list[trail.Draft], shown: int | None) -> N
     if case.is_closed and shown is not None and (moved := grouping.regroup_unseen(case, shown)):
         trail.record(lifecycle.entry(Event.CASE_SPLIT, case, alerts=moved))
         case.refresh_from_db()
-
-
-def _set_claim(case: Case, holder: User | None, entry: trail.Draft) -> None:
-    case.claimed_by = holder
-    if holder:
-        case.note(Change.CLAIMED)
-    case.claimed_version = case.version = case.version + 1
-    lifecycle.save([case])
-    trail.record(entry)

@@ -64,6 +64,8 @@ class Guard(models.TextChoices):
 
     REAL = "real", "A person called this case real."
     CLAIMED = "claimed", "A person is working on this case."
+    MERGED = "merged", "A person merged this case with others."
+    INTRUSION = "intrusion", "A merged case on one of its entities is real, and not yet resolved."
     INCOMPLETE = "incomplete", "An agent failed or gave a partial answer."
     LATE = "late", "The agents did not answer in time."
     CONTRADICTED = "contradicted", "The last verdict on this alert here was real."

@@ -20,11 +20,13 @@ from common.specs import explain
 from triage.api import router as triage
 from triage.closing_api import router as closing
 from triage.requests_api import router as requests
+from triage.team_api import router as team
 
 logger = logging.getLogger(__name__)
 
 api = NinjaAPI(title="Watchdesk", version="1", auth=UserBearer())
 api.add_router("", triage)
+api.add_router("", team)
 api.add_router("", requests)
 api.add_router("", closing)
 api.add_router("", approvals)

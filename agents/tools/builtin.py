@@ -12,10 +12,10 @@ from agents.tools.base import Arguments, Scope, Tool, takes
 from common.text import shorten
 from trail.events import Event
 from trail.models import Entry
-from triage import selectors
 from triage.assets import AssetFact, Inventory
 from triage.models import Alert, Case, Sighting
 from triage.placing import hour_of
+from triage.search import matching
 from triage.vocabulary import Entity
 
 LISTED = 15
@@ -64,7 +64,7 @@ def similar_cases(arguments: Arguments, scope: Scope) -> object:
     if scope.as_of:
         cases = cases.filter(verdict_at__lt=scope.as_of)
     if words := arguments.get("words", "").strip():
-        return _listing(selectors.search(cases, words).order_by("-pk"), scope)
+        return _listing(matching(cases, words).order_by("-pk"), scope)
     alike = cases.filter(pattern=scope.case.pattern if scope.case else "")
     return _listing(alike.order_by("-verdict_at"), scope)
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
@@ -25,13 +26,17 @@ from triage.models import Case, Queue
 
 BATCH = 200
 SENDER_IDS_LISTED = 1_000
+# In a backlog cases become late one after another, and that is one piece of news.
+LATE_NEWS_EVERY = timedelta(minutes=15)
 ASKS = {Event.PROPOSED, Event.ESCALATED, Event.REMINDED, Event.EDITED, Event.CHANGED}
 FOR_PROPOSERS = {
     *(Event.REJECTED, Event.EXPIRED, Event.LAPSED, Event.WITHDRAWN, Event.EDITED, Event.CHANGED),
     *(Event.SUCCEEDED, Event.FAILED, Event.UNKNOWN, Event.UNDONE, Event.ASKED),
 }
 FOR_SUPERVISORS = {Event.UNASKED, Event.UNKNOWN, Event.SUSPENDED}
-FOR_WEBHOOKS = {Event.CASE_VERDICT, Event.SUCCEEDED, Event.FAILED, Event.UNKNOWN, Event.UNDONE}
+FOR_THOSE_NAMED = {Event.CASE_ASSIGNED, Event.CASE_COMMENT, Event.CLAIM_LAPSED}
+OF_VERDICTS = {Event.CASE_VERDICT, Event.VERDICT_UNDONE}
+FOR_WEBHOOKS = {*OF_VERDICTS, Event.SUCCEEDED, Event.FAILED, Event.UNKNOWN, Event.UNDONE}
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,12 @@ def _tell_people(item: Item, channels: list[Channel]) -> None:
     happened = f"{item.line.actor or 'Watchdesk'} {entry.sentence}"
     told: dict[User, str] = {}
     for_channels = ""
+    if item.event == Event.ESCALATED_CASES:
+        _tell_of_late_cases(item, channels)
+        return
+    if item.event in FOR_THOSE_NAMED:
+        _tell_those_named(item)
+        return
     if item.event == Event.WROTE:
         _tell_of_message(item)
         return
@@ -107,6 +118,31 @@ def _followers(item: Item, proposal: Proposal) -> Iterable[User]:
         yield from User.objects.filter(pk__in=proposal.comments.values("author"))
     if item.event in (Event.EXPIRED, Event.LAPSED) and item.case and item.case.claimed_by:
         yield item.case.claimed_by
+
+
+def _tell_those_named(item: Item) -> None:
+    entry, case, actor = item.line.entry, item.case, item.line.actor
+    if case is None:
+        return
+    text = f"{actor or 'Watchdesk'} {entry.sentence}: {shorten(case.title, 80)}"
+    text += f"\n{item.line.why}" if item.line.why else ""
+    for user in User.objects.filter(pk__in=json.loads(entry.data)["told"]):
+        if user != actor:
+            _notify(user, text, reverse("case", args=[case.pk]), entry.queue_id, None)
+
+
+def _tell_of_late_cases(item: Item, channels: list[Channel]) -> None:
+    queue = Queue.objects.get(pk=item.line.entry.queue_id or 0)
+    path = reverse("queue", args=[queue.name]) + "?tab=late"
+    lately = Notice.objects.filter(path=path, at__gt=clock.now() - LATE_NEWS_EVERY)
+    supervisors = list(rights.people_in(queue.pk, rights.Role.SUPERVISOR))
+    if lately.filter(user__in=supervisors).exists():
+        return
+    text = f"Cases in {queue} have missed their response time."
+    for user in supervisors:
+        _notify(user, text, path, queue.pk, None)
+    for channel in channels if supervisors else []:
+        deliveries.add(Way.APPRISE, channel, text, settings.LINK_URL + path)
 
 
 def _tell_of_message(item: Item) -> None:
@@ -156,7 +192,7 @@ def _tell_systems(item: Item, channels: list[Channel]) -> None:
 def _payload(item: Item, *, with_case: bool) -> str:
     entry, actor, case = item.line.entry, item.line.actor, item.case
     data: dict[str, object] = {"entry": entry.pk, "by": actor.username if actor else None}
-    if item.event == Event.CASE_VERDICT:
+    if item.event in OF_VERDICTS:
         data |= {"verdict": json.loads(entry.data)["verdict"], "note": item.line.why}
     if item.proposal:
         data["proposal"] = describe(item.proposal)

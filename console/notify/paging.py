@@ -12,6 +12,7 @@ from common.locks import exclusive
 from common.text import shorten
 from console.models import Channel, Page, Way
 from console.notify import deliveries
+from triage import lifecycle
 from triage.models import Case
 from triage.vocabulary import Severity
 
@@ -38,13 +39,13 @@ def sweep() -> None:
 
 
 def _unattended(cases: QuerySet[Case], channel: Channel) -> QuerySet[Case]:
-    waiting = cases.filter(
-        queue=channel.queue, closed_at=None, claimed_by=None, queued_at__isnull=False
+    waiting = (cases & lifecycle.in_line()).filter(
+        queue=channel.queue, claimed_by=None, queued_at__isnull=False
     )
     least = channel.page_from if channel.page_from is not None else len(Severity)
     # The priority follows from the severity, and lets the queue's index do the work.
     severe = waiting.filter(severity__gte=least, priority__gte=3 * least)
-    return severe.filter(source__isnull=False).order_by("-priority", "pk")
+    return severe.filter(source__isnull=False).order_by("-priority", "respond_by", "pk")
 
 
 def _start(channel: Channel) -> None:

@@ -1,4 +1,5 @@
 import json
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django import template
@@ -9,6 +10,7 @@ from agents.runbooks import reading
 from approvals.arguments import shown
 from common import clock
 from common.text import count
+from console.charts import Part
 
 register = template.Library()
 register.filter("shown", shown)
@@ -69,3 +71,14 @@ def passage(text: str, file_name: str) -> SafeString:
     from markdown_it import MarkdownIt
 
     return SafeString(MarkdownIt("js-default").disable("image").render(text))
+
+
+@register.filter
+def left(deadline: datetime) -> SafeString:
+    gap = deadline - clock.now()
+    return _time(deadline, f"{span(gap)} left" if gap > timedelta(0) else f"{span(gap)} late")
+
+
+@register.filter
+def of_largest(part: Part, parts: Sequence[Part]) -> str:
+    return f"{100 * part.value / (max(each.value for each in parts) or 1):.1f}%"

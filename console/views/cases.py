@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -6,13 +7,16 @@ from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import push_url
 
 from approvals.selectors import visible_proposals
-from common.errors import Invalid, NotFound
+from common.errors import Conflict, NotFound
+from console import deeds, presence
 from console.evidence import Evidence
-from console.listing import Listing
+from console.listing import PAGE, Listing
 from console.pages import Request, number, signed_in
-from triage import requests, rights, selectors, verdicts
-from triage.models import Case
+from triage import lifecycle, reshaping, rights, selectors
+from triage.models import Case, Queue
 from triage.vocabulary import Verdict
+
+RELISTING = ("undo", "merge", "split-off")
 
 
 @require_GET
@@ -22,7 +26,8 @@ def case(request: Request, id: int) -> HttpResponse:
     tab = "auto" if case.is_auto_closed else "closed" if case.is_closed else "open"
     listing = Listing.asked_for(request, case.queue, default_tab=tab)
     context = {"listing": listing, "case": case, "evidence": Evidence(case, request.user)}
-    return render(request, f"console/{'case/pane' if request.htmx else 'queue/page'}.html", context)
+    is_part = request.htmx and not request.htmx.history_restore_request
+    return render(request, f"console/{'case/pane' if is_part else 'queue/page'}.html", context)
 
 
 @require_GET
@@ -58,11 +63,19 @@ def activity(request: Request, id: int) -> HttpResponse:
 @require_POST
 @signed_in
 def act(request: Request, id: int) -> HttpResponse:
-    before = _case(request, id)
-    case = _perform(request, id)
-    listing, moved = Listing.asked_for(request, before.queue), case.queue_id != before.queue_id
-    left = moved or (case.is_closed and listing.is_waiting)
-    shown = listing.next_to_work(number(request.POST.get("next"))) if left else case
+    before, user, do = _case(request, id), request.user, request.POST.get("do")
+    listing = Listing.asked_for(request, before.queue)
+    # In one transaction, so that two people who answer together are led to different cases.
+    with lifecycle.changing_cases():
+        case, is_done = _perform(request, before)
+        has_left = case.queue_id != before.queue_id or (
+            listing.is_waiting and bool(case.is_closed or case.snoozed_until)
+        )
+        moves_on = has_left or (listing.is_waiting and do == Verdict.REAL)
+        below = [pk for each in request.POST.get("next", "").split()[:PAGE] if (pk := number(each))]
+        shown = listing.next_to_work(below, presence.of_others(user)) if moves_on else case
+        if shown:
+            presence.note(user, shown.pk)
     path = reverse("case", args=[shown.pk]) if shown else reverse("queue", args=[before.queue.name])
     url = f"{path}?{listing.parameters}"
     if not request.htmx:
@@ -70,44 +83,73 @@ def act(request: Request, id: int) -> HttpResponse:
     context = {
         "listing": listing,
         "case": shown,
-        "evidence": Evidence(shown, request.user) if shown else None,
+        "evidence": Evidence(shown, user) if shown else None,
         "answered": case,
-        "left": left,
+        "has_left": has_left,
+        "undoable": is_done and do in Verdict.values and case,
+        # Only where the reader's own deed, or the end of their rows, calls for it.
+        "relists": do in RELISTING or (moves_on and shown and shown.pk not in below),
     }
     return push_url(render(request, "console/case/answered.html", context), url)
 
 
-def _perform(request: Request, id: int) -> Case:
-    """Do what the pressed button says."""
-    do, actor, note = request.POST.get("do", ""), request.user, request.POST.get("note", "")
-    version = number(request.POST.get("version"))
-    if do in Verdict.values:
-        case = verdicts.give_verdict(
-            id, actor=actor, verdict=Verdict(do), note=note, version=version
-        )
-        said = f"marked {do}" + (
-            ". It stays open until it is resolved" if do == Verdict.REAL else ""
-        )
-    elif do == "resolve":
-        case, said = verdicts.resolve(id, actor=actor, note=note, version=version), "resolved"
-    elif do == "reopen":
-        case, said = verdicts.reopen(id, actor=actor, note=note), "reopened"
-    elif do in ("claim", "take-over"):
-        case, said = verdicts.claim(id, actor=actor, take_over=do == "take-over"), "claimed"
-    elif do == "release":
-        case, said = verdicts.release(id, actor=actor), "released"
-    elif queue := request.POST.get("send-to") or (do == "send" and request.POST.get("queue")):
-        case = requests.send_to(id, actor=actor, queue=queue, note=note, version=version)
-        said = f"sent to {case.queue}"
-    elif do in ("ask", "tell"):
-        text = request.POST.get("message", "")
-        case = requests.write_to_requester(id, actor=actor, text=text, is_question=do == "ask")
-        said = "has your message, for its requester"
-    else:
-        raise Invalid("Choose a queue." if do == "send" else "Choose what to do with the case.")
-    link = reverse("case", args=[case.pk]) if rights.sees(actor, case.queue_id) else ""
-    messages.success(request, f"{case} {said}.", extra_tags=link)
-    return case
+@require_POST
+@signed_in
+def watch(request: Request, id: int) -> HttpResponse:
+    """An open page says that it is there, and hears who else is and what has changed."""
+    case, shown = _case(request, id), number(request.POST.get("version"))
+    if rights.works(request.user, case.queue_id):
+        presence.note(request.user, id)
+    context = {
+        "case": case,
+        "other": presence.of_others(request.user).get(id),
+        "is_answered": selectors.is_stale(case, shown),
+        "has_changed": shown is not None and shown < case.version,
+    }
+    return render(request, "console/case/watch.html", context)
+
+
+@require_GET
+@signed_in
+def choices(request: Request, id: int) -> HttpResponse:
+    """The people and queues of the More menu, which few readers open."""
+    case = _case(request, id)
+    context = {
+        "case": case,
+        "people": rights.workers_in(case.queue_id).exclude(pk=case.claimed_by_id or 0),
+        "queues": Queue.objects.filter(is_active=True).exclude(pk=case.queue_id).order_by("name"),
+    }
+    return render(request, "console/case/choices.html", context)
+
+
+@require_GET
+@signed_in
+def split(request: Request, id: int) -> HttpResponse:
+    case = _case(request, id)
+    kinds = list(reshaping.kinds_in(case))
+    examples = case.alerts.defer("original").in_bulk([kind["example"] for kind in kinds])
+    context = {"case": case, "kinds": [(kind, examples[kind["example"]]) for kind in kinds]}
+    return render(request, "console/case/split.html", context)
+
+
+def _perform(request: Request, before: Case) -> tuple[Case, bool]:
+    """The case as it then stands, and whether the deed was done."""
+    try:
+        with transaction.atomic():
+            case, said = deeds.perform(before.pk, request.user, request.POST)
+    except Conflict as refusal:
+        case = _case(request, before.pk)
+        # Someone else has closed it. That is no reason to stop, unless a note would be lost.
+        if not (request.htmx and case.is_closed_by_person and not request.POST.get("note")):
+            raise
+        if request.POST.get("do") not in (Verdict.NOISE, Verdict.EXPECTED):
+            raise
+        messages.warning(request, f"{case}: {refusal}", reverse("case", args=[case.pk]))
+        return case, False
+    is_elsewhere = case.is_closed or case.snoozed_until or request.POST.get("do") == Verdict.REAL
+    is_linked = is_elsewhere and rights.sees(request.user, case.queue_id)
+    messages.success(request, said, reverse("case", args=[case.pk]) if is_linked else "")
+    return case, True
 
 
 def _case(request: Request, id: int) -> Case:

@@ -6,7 +6,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from common.errors import NotFound
 from console.pages import Request, number, signed_in
 from triage import autonomy, misses, rights, standing
 from triage.models import Source
@@ -22,15 +21,11 @@ KINDS = {
 
 @require_GET
 @signed_in
-def closing(request: Request, name: str | None = None) -> HttpResponse:
+def closing(request: Request, name: str) -> HttpResponse:
     queues = [queue for queue in rights.queues_of(request.user) if queue.is_active]
     # Requests never close by themselves, so a queue with no source has nothing to show.
     fed = set(Source.objects.values_list("queue", flat=True))
     queues = [queue for queue in queues if queue.pk in fed] or queues
-    if name is None:
-        if not queues:
-            raise NotFound("You are in no queue.")
-        return redirect("closing", queues[0].name)
     queue = rights.queue_named(request.user, name)
     report = misses.Report(queue)
     advised = Counter(

@@ -3,9 +3,13 @@ from datetime import UTC, datetime
 from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
 
 from approvals import selectors as proposals
+from common.errors import Invalid
+from common.text import shorten, written
+from console import presence
 from console.evidence import Evidence
 from console.listing import Listing
 from console.navigation import capped
@@ -13,15 +17,17 @@ from console.pages import Request, number, signed_in
 from triage import lifecycle, requests, rights
 from triage.models import Queue
 
+MOST_VIEWS = 20
+
 
 @require_GET
 @signed_in
 def home(request: Request) -> HttpResponse:
     queues = [queue for queue in rights.queues_of(request.user) if queue.is_active]
     if proposals.waiting_for(request.user).exists():
-        return redirect("approvals")
+        return redirect("inbox")
     if queues:
-        urgent = lifecycle.waiting().filter(queue=OuterRef("pk")).order_by("-priority")
+        urgent = lifecycle.in_line().filter(queue=OuterRef("pk")).order_by("-priority")
         first = Queue.objects.filter(pk__in=[queue.pk for queue in queues]).order_by(
             Subquery(urgent.values("priority")[:1]).desc(nulls_last=True), "name"
         )[0]
@@ -41,7 +47,10 @@ def queue(request: Request, name: str) -> HttpResponse:
         return render(request, "console/queue/rows.html", {"listing": listing})
     if request.htmx.target == "list":
         return render(request, "console/queue/list.html", {"listing": listing})
-    case = listing.rows[0] if listing.rows else None
+    busy = presence.of_others(request.user) if listing.is_waiting else {}
+    free = (c for c in listing.rows if c.pk not in busy and c.claimed_by in (None, request.user))
+    first = next(free, None) or next(iter(listing.rows), None)
+    case = first and listing.queue.cases.select_related("source").get(pk=first.pk)
     evidence = Evidence(case, request.user) if case else None
     context = {"listing": listing, "case": case, "evidence": evidence, "leads": "list"}
     return render(request, "console/queue/page.html", context)
@@ -61,3 +70,18 @@ def arrivals(request: Request, name: str) -> HttpResponse:
 @signed_in
 def sidebar(request: Request) -> HttpResponse:
     return render(request, "console/sidebar_update.html")
+
+
+@require_POST
+@signed_in
+def save_view(request: Request, name: str) -> HttpResponse:
+    user, listing = request.user, Listing.asked_for(request, rights.queue_named(request.user, name))
+    if forgotten := number(request.POST.get("forget")):
+        user.views.filter(pk=forgotten).delete()
+    else:
+        if user.views.count() >= MOST_VIEWS:
+            raise Invalid(f"You can keep {MOST_VIEWS} views. Forget one first.")
+        values = {"queue": listing.queue, "parameters": listing.parameters}
+        label = shorten(written(request.POST.get("name", ""), "name", required=True), 40)
+        user.views.update_or_create(values, name=label)
+    return redirect(f"{reverse('queue', args=[name])}?{listing.parameters}")

@@ -24,18 +24,31 @@ function move(by) {
 
 // A shortcut only presses a control that is on the page.
 document.addEventListener("keydown", (event) => {
-  if (event.target.matches("input, textarea, select")) {
-    if (event.key === "Escape") event.target.blur();
+  const { key, target } = event;
+  if (target.matches("input:not([type=checkbox]), textarea, select")) {
+    if (key === "Escape") target.blur();
+    if (key === "Enter" && (event.ctrlKey || event.metaKey)) target.form?.querySelector("[value=comment]")?.click();
     return;
   }
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
-  if (event.key === "j" || event.key === "k") return move(event.key === "j" ? 1 : -1);
-  const control = $(`[data-key="${CSS.escape(event.key)}"]`);
+  if (event.ctrlKey || event.metaKey || event.altKey || localStorage.keysOff) return;
+  if ($(":popover-open") && key !== "?") return;
+  if (key === "j" || key === "k") return move(key === "j" ? 1 : -1);
+  const control = key === "x" ? selected()?.parentElement.querySelector("input") : $(`[data-key="${CSS.escape(key)}"]`);
   // A held key must not answer case after case.
   if (!control || event.repeat) return;
   event.preventDefault();
-  control.matches("input, textarea") ? control.focus() : control.click();
+  control.matches("input:not([type=checkbox]), textarea") ? control.focus() : control.click();
 });
+
+document.addEventListener("change", ({ target }) => {
+  if (target.id === "keys-off") localStorage.keysOff = target.checked ? "yes" : "";
+});
+
+// Empty filters stay out of the URL.
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.id !== "filtering") return;
+  for (const [name, value] of [...formData]) if (!value) formData.delete(name);
+}, true);
 
 document.addEventListener("click", (event) => {
   // The second click of a double-click would land on the next case's button.
@@ -60,12 +73,12 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (!detail.elt.matches(".answer") || !selected()) return;
   const all = rows();
   const at = all.indexOf(selected());
-  detail.parameters.next = (all[at + 1] ?? all[at - 1])?.dataset.id ?? "";
+  detail.parameters.next = [...all.slice(at + 1), ...all.slice(0, at).reverse()].slice(0, 50).map((row) => row.dataset.id).join(" ");
 });
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const { elt, parameters } = detail.requestConfig;
-  const keepsNote = ["claim", "release", "take-over"].includes(parameters.do);
+  const keepsNote = ["claim", "release", "take-over", "undo"].includes(parameters.do);
   if (elt.matches(".answer") && !detail.isError && !keepsNote) sessionStorage.removeItem(elt.note.dataset.draft);
 });
 
@@ -75,7 +88,7 @@ document.addEventListener("htmx:afterSwap", ({ detail }) => {
   if (detail.target.id === "list") {
     detail.target.scrollTop = 0;
     if (!$("#pane article")) move(1);
-  } else if (detail.requestConfig.elt.matches(".row, .answer")) {
+  } else if (detail.requestConfig.elt.matches(".row, form, a")) {
     $(".split").classList.replace("leads-list", "leads-pane");
     restoreDraft();
     $("#pane").scrollTop = 0;
@@ -107,14 +120,17 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   complain(worded ? xhr.responseText : `That did not work (error ${xhr.status}). Reload the page and try again.`);
 });
 
-document.addEventListener("htmx:sendError", () => {
-  complain("Watchdesk cannot be reached. What you see may be out of date.").id = "offline";
-});
+for (const failure of ["htmx:sendError", "htmx:timeout"]) {
+  document.addEventListener(failure, () => {
+    complain("Watchdesk cannot be reached. What you see may be out of date.").id = "offline";
+  });
+}
 
 document.addEventListener("htmx:afterOnLoad", () => $("#offline")?.remove());
 
 window.addEventListener("pageshow", () => {
   document.querySelectorAll("form[data-sent]").forEach((form) => delete form.dataset.sent);
+  if ($("#keys-off")) $("#keys-off").checked = Boolean(localStorage.keysOff);
   selectOpenItem();
   restoreDraft();
 });

@@ -1,6 +1,7 @@
-from triage.models.cases import Alert, Case, DeadLetter, Sighting, Tally
+from triage.models.cases import Alert, Case, DeadLetter, MoreText, Sighting, Tally
 from triage.models.closing import Audit, Closings, Lesson, Standing
 from triage.models.desk import Asset, AssetName, Queue, Rule, RuleVersion, Source, SourceToken
+from triage.models.figures import Figure, Intake
 from triage.models.lookups import Lookup
 from triage.models.requests import Message, Request, RoutingExample
 
@@ -12,9 +13,12 @@ __all__ = [
     "Case",
     "Closings",
     "DeadLetter",
+    "Figure",
+    "Intake",
     "Lesson",
     "Lookup",
     "Message",
+    "MoreText",
     "Queue",
     "Request",
     "RoutingExample",

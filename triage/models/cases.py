@@ -78,6 +78,22 @@ class Case(models.Model):
     claimed_by = models.ForeignKey(
         User, models.PROTECT, null=True, db_index=False, related_name="+"
     )
+    # Empty on a claim that lasts: a real case's, an assignment, or one that guards a proposal.
+    claimed_until = models.DateTimeField(null=True)
+    snoozed_until = models.DateTimeField(null=True)
+    # While `awaits_response`, missing this time makes it late, and supervisors are told.
+    respond_by = models.DateTimeField()
+    awaits_response = models.BooleanField(default=True)
+    is_late = models.BooleanField(default=False)
+    # The first of those three times that still applies.
+    wake_at = models.DateTimeField(null=True)
+    # A merged case keeps its alerts and goes on growing, but is answered through its lead.
+    lead = models.ForeignKey(
+        "self", models.PROTECT, null=True, db_index=False, related_name="members"
+    )
+    member_count = models.PositiveIntegerField(default=0)
+    # The row of `Figure` that counts it.
+    counted_as = models.CharField(max_length=60, blank=True)
     claimed_version = models.PositiveIntegerField(default=0)
     verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
     verdict_by = models.ForeignKey(
@@ -120,13 +136,30 @@ class Case(models.Model):
             ),
             models.Index(fields=["key", "last_seen"], name="case_key"),
             models.Index(fields=["state", "id"], name="case_state"),
-            models.Index(fields=["queue", "id"], name="case_queue"),
+            models.Index(fields=["queue", "started_at", "id"], name="case_started"),
+            models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="case_wake"),
+            models.Index(fields=["lead"], condition=Q(lead__isnull=False), name="case_members"),
+            models.Index(
+                fields=["queue", "snoozed_until"],
+                condition=Q(snoozed_until__isnull=False),
+                name="case_snoozed",
+            ),
+            models.Index(
+                fields=["queue", "-priority", "respond_by", "id"],
+                condition=Q(is_late=True),
+                name="case_late",
+            ),
+            models.Index(
+                fields=["queue"],
+                condition=Q(member_count__gt=0, closed_at__isnull=True),
+                name="case_leads",
+            ),
             models.Index(
                 fields=["state", "due_at"], condition=Q(due_at__isnull=False), name="case_due"
             ),
             models.Index(
-                fields=["queue", "-priority", "id"],
-                condition=Q(closed_at__isnull=True),
+                fields=["queue", "-priority", "respond_by", "id"],
+                condition=Q(closed_at__isnull=True, lead__isnull=True, snoozed_until__isnull=True),
                 name="case_waiting",
             ),
             models.Index(
@@ -145,7 +178,7 @@ class Case(models.Model):
                 name="case_queued",
             ),
             models.Index(
-                fields=["claimed_by", "queue", "-priority", "id"],
+                fields=["claimed_by", "queue", "-priority", "respond_by", "id"],
                 condition=Q(claimed_by__isnull=False),
                 name="case_claimed",
             ),
@@ -190,7 +223,15 @@ class Case(models.Model):
     def note(self, change: Change) -> None:
         self.changes |= change.value
 
-    def rank(self) -> None:
+    @property
+    def is_merged(self) -> bool:
+        return bool(self.lead_id or self.member_count)
+
+    def derive(self) -> None:
+        """Work out the columns that follow from the others."""
+        respond_by = self.respond_by if self.awaits_response else None
+        times = (respond_by, self.claimed_until, self.snoozed_until)
+        self.wake_at = None if self.is_closed else min(filter(None, times), default=None)
         # Severity weighs a little more: it is about this event, and criticality about any.
         self.priority = 3 * self.severity + 2 * self.criticality
 
@@ -266,6 +307,17 @@ class Sighting(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["entity", "hour", "case"], name="sighting_once")
         ]
+
+
+class MoreText(models.Model):
+    """Words of a case's alerts for which its `search_text` had no room."""
+
+    case = models.ForeignKey(Case, models.CASCADE, db_index=False, related_name="+")
+    digest = models.CharField(max_length=32)
+    search_text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["case", "digest"], name="text_once")]
 
 
 class Tally(models.Model):

@@ -5,16 +5,28 @@ from datetime import timedelta
 from django.db import models
 
 from accounts.models import Token, User
-from triage.vocabulary import Criticality
+from triage.vocabulary import Criticality, Severity
 
 DEFAULT_WINDOW = timedelta(hours=1)
 DEFAULT_AUDIT_RATE = 0.02
+# Longer than a meeting, and shorter than a shift.
+DEFAULT_CLAIM = timedelta(hours=2)
+RESPONSE_TIMES = {
+    Severity.CRITICAL: timedelta(minutes=15),
+    Severity.HIGH: timedelta(hours=1),
+    Severity.MEDIUM: timedelta(hours=8),
+    Severity.LOW: timedelta(days=3),
+    Severity.INFO: timedelta(days=7),
+}
 
 
 class Queue(models.Model):
     name = models.CharField(max_length=100, unique=True)
     window = models.DurationField(default=DEFAULT_WINDOW)
     audit_rate = models.FloatField(default=DEFAULT_AUDIT_RATE)
+    # Seconds by severity's name, where they differ from `RESPONSE_TIMES`.
+    response_seconds = models.JSONField(default=dict)
+    claim_lasts = models.DurationField(default=DEFAULT_CLAIM)
     takes_requests = models.BooleanField(default=False)
     # Where a request waits when the router is unsure.
     is_front_desk = models.BooleanField(default=False)
@@ -32,6 +44,10 @@ class Queue(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def response_time(self, severity: int) -> timedelta:
+        own = self.response_seconds and self.response_seconds.get(Severity(severity).label)
+        return timedelta(seconds=own) if own else RESPONSE_TIMES[severity]  # type: ignore[index]
 
 
 class Source(models.Model):

@@ -11,7 +11,7 @@ from approvals.definitions import Definition
 from common.specs import Duration, FixedUrl, GroupName, Item, Label, Name, Spec, Text, Variable
 from triage import conditions
 from triage.formats import FORMATS
-from triage.models.desk import DEFAULT_AUDIT_RATE, DEFAULT_WINDOW
+from triage.models.desk import DEFAULT_AUDIT_RATE, DEFAULT_CLAIM, DEFAULT_WINDOW
 from triage.placing import LONGEST_CASE
 
 
@@ -47,6 +47,8 @@ class QueueSpec(Item):
     window: Annotated[Duration, Field(le=LONGEST_CASE)] = DEFAULT_WINDOW
     # Never zero: any automatic close must be one that could be drawn.
     audit_rate: float = Field(default=DEFAULT_AUDIT_RATE, ge=0.001, le=1)
+    respond_within: dict[Literal["info", "low", "medium", "high", "critical"], Duration] = {}
+    claim_lasts: Duration = DEFAULT_CLAIM
     takes_requests: bool = False
     front_desk: bool = False
     model: bool = True

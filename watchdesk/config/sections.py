@@ -94,6 +94,8 @@ class Queues(Section[schema.QueueSpec]):
                 audit_rate=queue.audit_rate,
                 takes_requests=queue.takes_requests,
                 front_desk=queue.is_front_desk,
+                respond_within={k: f"{n}s" for k, n in queue.response_seconds.items()},
+                claim_lasts=queue.claim_lasts,
                 model=queue.uses_model,
                 investigate_when=queue.investigate_when or None,
             )
@@ -105,6 +107,8 @@ class Queues(Section[schema.QueueSpec]):
             values = spec.model_dump(include={"audit_rate", "takes_requests"})
             values |= {"window": spec.window, "is_front_desk": spec.front_desk, "is_active": True}
             values |= {"uses_model": spec.model, "investigate_when": spec.investigate_when or ""}
+            seconds = {k: int(span.total_seconds()) for k, span in spec.respond_within.items()}
+            values |= {"response_seconds": seconds, "claim_lasts": spec.claim_lasts}
             queue, _ = Queue.objects.update_or_create(values, name=spec.name)
             rights.set_groups(queue, rights.Role.ANALYST, groups(spec.analysts))
             rights.set_groups(queue, rights.Role.SUPERVISOR, groups(spec.supervisors))

@@ -1,0 +1,162 @@
+"""One queue's figures, each with the link to its cases."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property
+from statistics import median
+from urllib.parse import urlencode
+
+from django.db.models import Count, Max, Sum
+from django.urls import reverse
+
+from agents import record
+from agents.models import Spend
+from approvals.models import Choice, Decision
+from common.text import count
+from console import filters
+from console.charts import Chart, Part
+from triage import figures, misses
+from triage.models import Case, Lesson, Queue
+
+# Bounds on what one page reads. A team answers fewer than these in a month.
+VERDICTS_READ, DECISIONS_READ = 3_000, 500
+SIGNATURES_LISTED = 6
+AGES = {"Today": (0, 0), "Yesterday": (1, 1), "2–7 days": (2, 7), "Older": (8, 36_500)}
+OUTCOME_NAMES = {
+    figures.AUTO: "closed automatically",
+    "noise": "noise",
+    "expected": "expected",
+    figures.DONE: "done",
+    "real": "real",
+    figures.WAITING: "waiting",
+}
+
+
+@dataclass
+class Dashboard:
+    queue: Queue
+    days: int
+
+    @cached_property
+    def period(self) -> figures.Period:
+        return figures.Period(self.queue, self.days)
+
+    @cached_property
+    def _path(self) -> str:
+        return reverse("queue", args=[self.queue.name])
+
+    @property
+    def _start(self) -> datetime:
+        return datetime.combine(self.period.days[0], time(), UTC)
+
+    def link(self, **given: object) -> str:
+        return f"{self._path}?{urlencode({'tab': 'all', 'since': self.period.days[0]} | given)}"
+
+    @property
+    def cases(self) -> int:
+        return self.period.by_outcome.total()
+
+    @property
+    def auto_share(self) -> float | None:
+        return self.period.by_outcome[figures.AUTO] / self.cases if self.cases else None
+
+    @cached_property
+    def outcomes(self) -> list[Part]:
+        return [
+            Part(outcome, number, name, self.link(outcome=outcome))
+            for outcome, name in OUTCOME_NAMES.items()
+            if (number := self.period.by_outcome[outcome])
+        ]
+
+    @cached_property
+    def intake(self) -> Chart:
+        def parts(day: date) -> list[Part]:
+            return [
+                Part(kind, n, f"{day}: {n:,} {name}", self.link(since=day, until=day, outcome=kind))
+                for kind, name in OUTCOME_NAMES.items()
+                if (n := self.period.by_day[day, kind])
+            ]
+
+        days = self.period.days
+        return Chart("Cases each day", list(map(parts, days)), [f"{days[0]:%d %b}", "today"])
+
+    @cached_property
+    def misses(self) -> misses.Misses:
+        return misses.Report(self.queue).whole
+
+    @cached_property
+    def backlog(self) -> list[Part]:
+        today, parts = self.period.days[-1], []
+        for name, (least, most) in AGES.items():
+            since, until = today - timedelta(days=most), today - timedelta(days=least)
+            number = sum(n for day, n in self.period.open_by_day.items() if since <= day <= until)
+            link = self.link(state="open", since=since, until=until)
+            parts.append(Part(figures.WAITING, number, name, link))
+        return parts
+
+    @property
+    def open(self) -> int:
+        return self.period.open_by_day.total()
+
+    @cached_property
+    def oldest(self) -> Case | None:
+        return self.queue.cases.filter(queued_at__isnull=False).order_by("queued_at").first()
+
+    @cached_property
+    def verdict_times(self) -> list[Part]:
+        return [
+            Part("plain", self.period.by_time_taken[at], filters.span_name(at), self.link(took=at))
+            for at in range(1, len(figures.SPANS) + 2)
+        ]
+
+    @property
+    def median_verdict_time(self) -> str:
+        half, so_far = sum(part.value for part in self.verdict_times) / 2, 0.0
+        for part in self.verdict_times:
+            if (so_far := so_far + part.value) >= half > 0:
+                return part.words
+        return ""
+
+    @cached_property
+    def approval_times(self) -> list[timedelta]:
+        """From proposal to last approval, for those that got their quorum and were run."""
+        approvals = Decision.objects.filter(
+            proposal__queue=self.queue,
+            proposal__attempts__gt=0,
+            choice=Choice.APPROVE,
+            at__gte=self._start,
+        )
+        rows = approvals.order_by("-pk").values_list("proposal", "proposal__proposed_at", "at")
+        return list(
+            {pk: at - began for pk, began, at in list(rows[:DECISIONS_READ])[::-1]}.values()
+        )
+
+    @property
+    def median_approval_time(self) -> timedelta:
+        return timedelta(seconds=median(each.total_seconds() for each in self.approval_times))
+
+    @cached_property
+    def noisiest(self) -> list[tuple[Case, str, str]]:
+        """The signatures that cost people most: a case of each, its count, and its link."""
+        latest = Lesson.objects.filter(queue=self.queue).order_by("-pk")[:VERDICTS_READ]
+        noise = Lesson.objects.filter(
+            pk__in=latest.values("pk"), is_real=False, case__started_at__gte=self._start
+        )
+        counted = noise.values("pattern").annotate(times=Count("pk"), last=Max("case"))
+        top = dict(
+            counted.order_by("-times", "-last").values_list("last", "times")[:SIGNATURES_LISTED]
+        )
+        cases = Case.objects.only("title").in_bulk(top)
+        return [
+            (cases[pk], count(times, "verdict"), self.link(like=pk, outcome="noise"))
+            for pk, times in top.items()
+        ]
+
+    @cached_property
+    def agreement(self) -> list[record.Record]:
+        return [each for each in record.lately([self.queue]) if each.compared]
+
+    @cached_property
+    def spend(self) -> dict[str, float | None]:
+        rows = Spend.objects.filter(queue=self.queue, day__gte=self.period.days[0])
+        return rows.aggregate(tokens=Sum("tokens"), cost=Sum("cost"))

@@ -1,0 +1,73 @@
+"""All that waits for one person, soonest deadline first."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, time, timedelta
+from typing import NamedTuple
+
+from django.urls import reverse
+
+from accounts.models import User
+from approvals import selectors as proposals
+from common import clock
+from console.listing import BY_URGENCY
+from console.navigation import Navigation, capped
+from triage import audits, lifecycle, rights
+from triage.models import Rule
+from triage.standing import AUDIT_PATIENCE
+
+OF_A_KIND = 20
+REVIEW_WARNING = timedelta(days=7)
+
+
+class Duty(NamedTuple):
+    due: datetime | None
+    kind: str
+    text: str
+    path: str
+    # Set where it is overdue from the start.
+    is_now: bool = False
+
+
+def of(user: User) -> list[Duty]:
+    duties = [*_approvals(user), *_cases(user), *_oversight(user)]
+    never = datetime.max.replace(tzinfo=UTC)
+    return sorted(duties, key=lambda duty: (not duty.is_now, duty.due or never))
+
+
+def _approvals(user: User) -> Iterator[Duty]:
+    for each in proposals.unknown_for(user)[:OF_A_KIND]:
+        yield Duty(None, "Check outcome", each.effect, reverse("proposal", args=[each.pk]), True)
+    for each in proposals.waiting_for(user)[: 5 * OF_A_KIND]:
+        yield Duty(each.deadline, "Decide", each.effect, reverse("proposal", args=[each.pk]))
+
+
+def _cases(user: User) -> Iterator[Duty]:
+    mine = lifecycle.in_line().filter(claimed_by=user, queue__in=rights.queues_of(user))
+    for case in mine.order_by(*BY_URGENCY)[:OF_A_KIND]:
+        due = case.respond_by if case.awaits_response or case.is_late else case.claimed_until
+        yield Duty(due, "Your case", case.title, reverse("case", args=[case.pk]))
+    # Each queue's late cases are one line, so that a backlog cannot bury a decision.
+    for queue in rights.supervised_by(user):
+        late = queue.cases.filter(is_late=True)
+        if worst := late.order_by(*BY_URGENCY).first():
+            text = f"{capped(late)} in {queue}, such as: {worst.title}"
+            path = reverse("queue", args=[queue.name]) + "?tab=late"
+            yield Duty(worst.respond_by, "Late cases", text, path)
+
+
+def _oversight(user: User) -> Iterator[Duty]:
+    nav = Navigation(user)
+    for miss in nav.misses[:OF_A_KIND]:
+        text = f"Case {miss.missed_id} closed automatically, and was real."
+        yield Duty(None, "A miss", text, reverse("closing", args=[miss.queue.name]), True)
+    if nav.supervises and (oldest := audits.waiting_for(user).first()):
+        text = f"{nav.audits} waiting. Learned closing pauses if they go unanswered."
+        yield Duty(oldest.ready_at + AUDIT_PATIENCE, "Audits", text, reverse("audits"))
+    if nav.supervises and nav.dead_letters:
+        text = f"{nav.dead_letters} could not be read, and may hold alerts."
+        yield Duty(None, "Dead letters", text, reverse("sources"))
+    soon = (clock.now() + REVIEW_WARNING).date()
+    rules = Rule.objects.filter(owner=user, is_active=True, review_by__lte=soon)
+    for rule in rules.filter(queue__in=rights.queues_of(user))[:OF_A_KIND]:
+        stops = datetime.combine((rule.review_by or soon) + timedelta(days=1), time(), UTC)
+        yield Duty(stops, "Review rule", rule.name, reverse("rule", args=[rule.pk]))

@@ -1,0 +1,43 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
+
+from common.errors import Invalid
+from common.text import count
+from console import deeds
+from console.listing import Listing
+from console.pages import Request, signed_in
+from triage import batches, rights
+from triage.vocabulary import Verdict
+
+
+@require_http_methods(["GET", "POST"])
+@signed_in
+def batch(request: Request, name: str) -> HttpResponse:
+    """Shows the ticked cases, or else the first that the filters find, and then answers them."""
+    user = request.user
+    listing = Listing.asked_for(request, rights.queue_named(user, name))
+    context: dict[str, object] = {"listing": listing, "most": batches.MOST}
+    if request.method == "GET":
+        ticked = list(deeds.shown_in(request.GET))
+        cases = listing.queue.cases.filter(pk__in=ticked) if ticked else listing.cases
+        found = list(cases.order_by(*listing.order)[: batches.MOST + 1])
+        judged = [(case, batches.why_not(case, user)) for case in found[: batches.MOST]]
+        context |= {
+            "touched": [case for case, reason in judged if not reason],
+            "skipped": [(case, reason) for case, reason in judged if reason],
+            "mergeable": [c for c, _ in judged if not (c.is_closed or c.is_request or c.lead_id)],
+            "has_more": len(found) > batches.MOST,
+        }
+        return render(request, "console/queue/batch.html", context)
+    if (verdict := request.POST.get("do")) not in Verdict.values:
+        raise Invalid("Choose a verdict.")
+    note, shown = request.POST.get("note", ""), deeds.shown_in(request.POST)
+    result = batches.give_verdicts(shown, actor=user, verdict=Verdict(verdict or ""), note=note)
+    messages.success(request, f"{count(len(result.answered), 'case')} marked {verdict}.")
+    if result.skipped:
+        context |= {"skipped": result.skipped, "is_done": True}
+        return render(request, "console/queue/batch.html", context)
+    return redirect(f"{reverse('queue', args=[name])}?{listing.parameters}")

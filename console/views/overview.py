@@ -1,0 +1,103 @@
+"""The pages that sum up: one person's inbox, a queue's dashboard, and the handover."""
+
+import json
+from collections import Counter
+from datetime import timedelta
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET
+
+from approvals.models import LIVE
+from common import clock
+from common.errors import NotFound
+from console import inbox as duties
+from console import timeline
+from console.dashboard import Dashboard
+from console.listing import BY_URGENCY
+from console.navigation import capped
+from console.pages import Request, number, signed_in
+from trail.events import Event
+from trail.models import Entry
+from triage import lifecycle, rights
+from triage.vocabulary import Verdict
+
+PERIODS, SHIFTS = (7, 28), (8, 12, 24)
+LISTED = 10
+ENTRIES_READ = 3_000
+# Verdicts and claims are counted. These are worth reading one by one.
+TOLD = {
+    *(Event.CASE_COMMENT, Event.CASE_RESOLVED, Event.CASE_REOPENED, Event.CASE_ASSIGNED),
+    *(Event.CASE_MOVED, Event.PROPOSED, Event.APPROVED, Event.REJECTED, Event.UNDO_ASKED),
+    *(Event.SWITCHED, Event.RULE_SAVED, Event.RULE_RETIRED, Event.RESUMED),
+}
+
+
+@require_GET
+@signed_in
+def inbox(request: Request) -> HttpResponse:
+    context = {"duties": duties.of(request.user), "now": clock.now()}
+    return render(request, "console/inbox.html", context)
+
+
+@require_GET
+@signed_in
+def first_queue(request: Request, page: str) -> HttpResponse:
+    queues = [queue for queue in rights.queues_of(request.user) if queue.is_active]
+    if not queues:
+        raise NotFound("You are in no queue.")
+    fed = (queue for queue in queues if not (queue.takes_requests or queue.is_front_desk))
+    return redirect(page, next(fed, queues[0]).name)
+
+
+@require_GET
+@signed_in
+def dashboard(request: Request, name: str) -> HttpResponse:
+    queue, days = rights.queue_named(request.user, name), number(request.GET.get("days"))
+    context = {
+        "queue": queue,
+        "board": Dashboard(queue, days if days in PERIODS else PERIODS[0]),
+        "periods": PERIODS,
+        "may_make_rule": queue in rights.supervised_by(request.user),
+    }
+    return render(request, "console/dashboard.html", context)
+
+
+@require_GET
+@signed_in
+def handover(request: Request, name: str) -> HttpResponse:
+    queue, asked = rights.queue_named(request.user, name), number(request.GET.get("hours"))
+    hours = asked if asked in SHIFTS else SHIFTS[0]
+    since = clock.now() - timedelta(hours=hours)
+    cases = queue.cases.select_related("claimed_by").order_by(*BY_URGENCY)
+    waiting = cases & lifecycle.in_line().select_related("claimed_by")
+    owned = cases.filter(claimed_by__in=rights.workers_in(queue.pk))
+    groups = {
+        "Real, and not yet resolved": (
+            cases.filter(verdict=Verdict.REAL, closed_at=None, lead=None),
+            "tab=all&outcome=real&state=open",
+        ),
+        "Late": (cases.filter(is_late=True), "tab=late"),
+        "In someone's hands": (owned.filter(verdict=""), "tab=open"),
+        "Snoozed": (cases.filter(snoozed_until__isnull=False), "tab=snoozed"),
+        "Next in line": (waiting.filter(claimed_by=None, is_late=False), "tab=open&owner=nobody"),
+    }
+    by_people = Entry.objects.filter(queue_id=queue.pk, at__gte=since, actor_id__isnull=False)
+    said = by_people.filter(event=Event.CASE_VERDICT).values_list("data", flat=True)
+    told = by_people.filter(event__in=TOLD).select_related("note").order_by("-at", "-pk")
+    context = {
+        "queue": queue,
+        "hours": hours,
+        "shifts": SHIFTS,
+        "groups": [
+            (title, rows, link)
+            for title, (found, link) in groups.items()
+            if (rows := list(found[:LISTED]))
+        ],
+        "proposals": queue.proposals.filter(state__in=LIVE).order_by("deadline")[:LISTED],
+        "began": capped(queue.cases.filter(started_at__gte=since)),
+        "closed": capped(queue.cases.filter(closer__gt="", closed_at__gte=since)),
+        "verdicts": sorted(Counter(json.loads(d)["verdict"] for d in said[:ENTRIES_READ]).items()),
+        "lines": timeline.lines(told[: 3 * LISTED]),
+    }
+    return render(request, "console/handover.html", context)

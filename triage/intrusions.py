@@ -1,0 +1,99 @@
+"""Which cases look like parts of one story, and which entities a real one has touched."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from triage.assets import likely_names
+from triage.models import AssetName, Case, Sighting
+from triage.placing import hour_of
+from triage.vocabulary import Entity, Verdict
+
+# An intruder's steps follow each other within a shift.
+WITHIN_HOURS = 6
+OFFERED = 50
+ENTITIES_FOLLOWED = 20
+# An entity is common if it had alerts in most hours before: a proxy, or root. Every third hour of
+# three days is looked at, ending where the story could begin.
+SAMPLED = range(1, 72, 3)
+COMMON_IN = 2 / 3
+
+
+@dataclass(frozen=True)
+class Group:
+    cases: list[Case]
+    # The entities that they share with the case in hand.
+    shared: list[str]
+
+
+def offered(case: Case, among: QuerySet[Case]) -> Group | None:
+    """Those of `among` that share an uncommon entity with `case` or its members, within hours."""
+    members = list(case.members.all()) if case.member_count else []
+    story = [case, *members]
+    first = hour_of(min(each.first_seen for each in story)) - WITHIN_HOURS
+    last = hour_of(max(each.last_seen for each in story)) + WITHIN_HOURS
+    entities = list(dict.fromkeys(e for each in story for e in each.entity_list))
+    keys = _with_aliases(spellings(entities[:ENTITIES_FOLLOWED]))
+    others = among.filter(queue=case.queue_id).exclude(pk__in=[each.pk for each in story])
+
+    def on(wanted: set[str]) -> list[Case]:
+        seen = Sighting.objects.filter(entity__in=wanted, hour__range=(first, last))
+        ids = list(seen.filter(queue=case.queue_id).values_list("case", flat=True)[: 10 * OFFERED])
+        return list(others.filter(pk__in=ids).order_by("first_seen", "pk")[:OFFERED])
+
+    if not (keys and (found := on(keys))):
+        return None
+    pairs = _same_machine([*story, *found])
+    wanted = keys | {pairs[key] for key in keys if key in pairs}
+    wanted -= _common(wanted, case.queue_id, first)
+    if wanted != keys:
+        found = on(wanted)
+    names = {e.key: e.value for each in found for e in each.entity_list if e.key in wanted}
+    return Group(found, list(names.values())) if found else None
+
+
+def entities_under_attack(queue_ids: Collection[int]) -> dict[int, set[str]]:
+    """By queue, all the names of what its real, merged and unresolved cases are about."""
+    leads = Case.objects.filter(queue__in=queue_ids, member_count__gt=0, closed_at=None)
+    if not (ids := list(leads.filter(verdict=Verdict.REAL).values_list("pk", flat=True))):
+        return {}
+    entities: dict[int, list[Entity]] = defaultdict(list)
+    for queue_id, pairs in Case.objects.filter(Q(pk__in=ids) | Q(lead__in=ids)).values_list(
+        "queue", "entities"
+    ):
+        entities[queue_id] += [Entity(*pair) for pair in pairs]
+    return {queue_id: _with_aliases(spellings(each)) for queue_id, each in entities.items()}
+
+
+def spellings(entities: Iterable[Entity]) -> set[str]:
+    return {key for entity in entities for key in (entity.key, *likely_names(entity))}
+
+
+def names_of(name: str) -> set[str]:
+    """All that one host, address or account goes by."""
+    return _with_aliases({name.casefold()})
+
+
+def _with_aliases(keys: set[str]) -> set[str]:
+    assets = AssetName.objects.filter(key__in=keys).values("asset")
+    return keys | set(AssetName.objects.filter(asset__in=assets).values_list("key", flat=True))
+
+
+def _same_machine(cases: Sequence[Case]) -> dict[str, str]:
+    """Each way, the names and addresses that come only with each other."""
+    together = set()
+    for case in cases:
+        hosts, ips = ([e.key for e in case.entity_list if e.kind == k] for k in ("host", "ip"))
+        together |= {(host, ip) for host in hosts for ip in ips}
+    partners = Counter(key for pair in together for key in pair)
+    pairs = [(host, ip) for host, ip in together if partners[host] == partners[ip] == 1]
+    return dict(pairs) | {ip: host for host, ip in pairs}
+
+
+def _common(keys: set[str], queue_id: int, before: int) -> set[str]:
+    hours = [before - ago for ago in SAMPLED]
+    seen = Sighting.objects.filter(entity__in=keys, hour__in=hours, queue=queue_id)
+    counts = Counter(key for key, _ in seen.values_list("entity", "hour").distinct())
+    return {key for key, number in counts.items() if number >= COMMON_IN * len(hours)}

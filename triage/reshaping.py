@@ -1,0 +1,162 @@
+"""Merging cases, splitting them, and moving one to another queue."""
+
+from collections.abc import Collection, Mapping
+
+from django.db.models import Count, Max, Min, QuerySet
+
+from accounts.models import User
+from common import bulk
+from common.errors import Conflict, Invalid
+from common.text import storable, written
+from trail import services as trail
+from trail.events import Event
+from triage import autonomy, grouping, lessons, lifecycle, selectors, signatures, tallies, verdicts
+from triage.models import Alert, Case, Queue, Sighting
+from triage.vocabulary import Change, Guard, Verdict
+
+MOST_MEMBERS = 200
+KINDS_LISTED = 100
+
+
+def merge(case_id: int, others: Mapping[int, int | None], *, actor: User) -> tuple[Case, int]:
+    """Put open cases of one queue under one lead and one owner. If any is real, all are.
+
+    `others` gives each id with the version that was shown. One that someone has answered or
+    claimed since is left out. Returns the lead, and how many were left out.
+    """
+    with selectors.answering(case_id, actor) as case:
+        selectors.require_open(case)
+        free = lifecycle.waiting().filter(queue=case.queue_id, lead=None, source__isnull=False)
+        found = free.filter(pk__in=list(others)[: MOST_MEMBERS + 1]).exclude(pk=case_id)
+        taken = [each for each in found if not _is_stale(each, others[each.pk], actor)]
+        if case.is_request or not taken:
+            raise Conflict("Nothing to merge: it takes open cases of alerts, in one queue.")
+        heads = [case, *taken]
+        lead = max(heads, key=lambda c: (c.verdict == Verdict.REAL, c.member_count, c.priority))
+        members = [each for head in heads for each in verdicts.with_members(head)]
+        members.remove(lead)
+        if len(members) > MOST_MEMBERS:
+            raise Conflict(f"A case can have {MOST_MEMBERS} others merged into it.")
+        joining = [each for each in members if each.lead_id != lead.pk]
+        lead.member_count = len(members)
+        lead.claimed_version = lead.version = 1 + max(each.version for each in (lead, *members))
+        is_real = lead.verdict == Verdict.REAL
+        lifecycle.attend(lead, (is_real and lead.claimed_by_id) or actor.pk, lasting=is_real)
+        for each in joining:
+            each.lead, each.member_count, each.changes = lead, 0, 0
+            lifecycle.attend(each, None)
+        lifecycle.save([lead, *joining])
+        trail.record(
+            *(lifecycle.entry(Event.CASE_MERGED, c, actor=actor, lead=lead.pk) for c in joining)
+        )
+        if is_real:
+            for each in joining:
+                if each.verdict != Verdict.REAL:
+                    verdicts.record_verdict(each, Verdict.REAL, actor)
+            autonomy.stop_absorbing(lead.queue_id)
+    return lead, len(others.keys() - {case_id}) - len(taken)
+
+
+def split_off(case_id: int, *, actor: User) -> Case:
+    """Take a merged case out of its lead. It keeps a verdict that it was given there."""
+    with selectors.changing(case_id, actor) as case:
+        if (lead := case.lead) is None:
+            raise Conflict(f"{case} is not merged into another.")
+        lead.member_count, case.lead = lead.member_count - 1, None
+        if not case.is_closed:
+            lifecycle.put_in_queue(case)
+            lifecycle.attend(case, actor.pk)
+        for each in lead, case:
+            each.guard = "" if each.guard == Guard.MERGED else each.guard
+        lifecycle.save([lead, case])
+        trail.record(
+            *(
+                lifecycle.entry(Event.CASE_SPLIT_OFF, each, actor=actor, part=case.pk, of=lead.pk)
+                for each in (lead, case)
+            )
+        )
+    return case
+
+
+def kinds_in(case: Case) -> QuerySet[Alert, dict[str, object]]:
+    """Its alerts by series: those that differ in title, entities or the sender's own identity."""
+    kinds = case.alerts.values("series").annotate(
+        alerts=Count("pk"), example=Min("pk"), last=Max("occurred_at")
+    )
+    return kinds.order_by("example")[:KINDS_LISTED]  # type: ignore[return-value]
+
+
+def split(case_id: int, series: Collection[str], *, actor: User) -> Case:
+    """Move some kinds of alert to a new case, which is the actor's. Returns that."""
+    with selectors.answering(case_id, actor) as case:
+        selectors.require_open(case)
+        leaving = case.alerts.filter(series__in=[storable(each) for each in series])
+        if not 0 < leaving.count() < case.alert_count:
+            raise Invalid("Choose some of its alerts, and not all of them.")
+        apart = grouping.set_apart(case, leaving)
+        lifecycle.put_in_queue(apart)
+        lifecycle.attend(apart, actor.pk)
+        case.version, case.memo = case.version + 1, {}
+        lifecycle.save([case, apart])
+        trail.record(
+            *(
+                lifecycle.entry(Event.CASE_SPLIT_OFF, each, actor=actor, part=apart.pk, of=case.pk)
+                for each in (case, apart)
+            )
+        )
+    return apart
+
+
+def move(
+    case_id: int, *, actor: User, queue: str, note: str = "", version: int | None = None
+) -> Case:
+    """Later alerts still go to their source's queue, where they start a new case."""
+    note = written(note, "note")
+    with selectors.answering(case_id, actor) as case:
+        selectors.require_open(case)
+        selectors.require_current(case, actor, version)
+        if case.is_request:
+            raise Conflict("A request is sent on, so that the router learns from it.")
+        to = Queue.objects.filter(name=storable(queue), is_active=True).first()
+        if to is None or to == case.queue:
+            raise Invalid(f"queue: there is no other queue named {queue!r}.")
+        cases = verdicts.with_members(case)
+        if any(each.sampled_closer for each in cases):
+            raise Conflict("It once closed by itself, so it stays here to count in the misses.")
+        # Each queue's trail says what it needs to: that the case left, or that it came.
+        left = [_moved(each, actor, note, to) for each in cases]
+        for each in cases:
+            _rehome(each, to)
+        bulk.save(cases, ["queue_id", "pattern", "key"])
+        lifecycle.save(cases)
+        Sighting.objects.filter(case__in=cases, entity__in=_keys(cases)).update(queue=to)
+        trail.record(*left, *(lifecycle.entry(Event.CASE_QUEUED, each) for each in cases))
+    return case
+
+
+def _is_stale(case: Case, version: int | None, actor: User) -> bool:
+    was_claimed = version is not None and version < case.claimed_version
+    return selectors.is_stale(case, version) or (was_claimed and case.claimed_by_id != actor.pk)
+
+
+def _moved(case: Case, actor: User, note: str, to: Queue) -> trail.Draft:
+    return lifecycle.entry(Event.CASE_MOVED, case, actor=actor, why=note, queue=to.name)
+
+
+def _keys(cases: list[Case]) -> set[str]:
+    return {entity.key for case in cases for entity in case.entity_list}
+
+
+def _rehome(case: Case, queue: Queue) -> None:
+    case.queue, case.queued_at, case.guard, case.advised, case.memo = queue, None, "", False, {}
+    case.pattern, case.key = signatures.keys(queue.pk, case.title, case.entity)
+    seen = Case(
+        pattern=case.pattern, key=case.key, first_seen=case.first_seen, last_seen=case.last_seen
+    )
+    tallies.add([(seen, case.alert_count)])
+    lessons.learn(case)
+    lifecycle.put_in_queue(case)
+    lifecycle.attend(case, None)
+    lifecycle.start_clock(case)
+    case.answered_version = case.version
+    case.note(Change.QUEUED)

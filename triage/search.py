@@ -1,0 +1,101 @@
+"""Finds cases by any part of any word in their alerts' titles, entities and descriptions.
+
+Both databases index trigrams, so both find just what a scan would.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import connection
+from django.db.models import Model, Q, QuerySet
+
+from common import bulk
+from common.text import key_of, storable
+from triage.models import Case, MoreText
+
+WORDS = 20
+# The column is written and indexed again whenever it grows, so it is kept short.
+OWN_TEXT = 2_000
+# With more matches than this, walking the list in its order soon meets enough of them.
+FEW = 2_000
+TRIGRAM = 3
+
+
+def matching(cases: QuerySet[Case], query: str) -> QuerySet[Case]:
+    """Those with every word of `query`."""
+    own = []
+    for word in dict.fromkeys(storable(query).casefold().split()[:WORDS]):
+        more = _containing(MoreText.objects.all(), [word]).values_list("case", flat=True)
+        if ids := list(more[: FEW + 1]):
+            elsewhere = Q(pk__in=set(ids) if len(ids) <= FEW else more)
+            cases = cases.filter(_has(Case, [word]) | elsewhere)
+        else:
+            own.append(word)
+    return _containing(cases, own)
+
+
+def absorb(case: Case, texts: Iterable[str]) -> str:
+    """Add the words that the case lacks. Returns those for which it has no room."""
+    words = dict.fromkeys(word for text in texts for word in text.casefold().split())
+    new = " ".join(word for word in words if word not in case.search_text)
+    if len(case.search_text) + len(new) > OWN_TEXT:
+        return new
+    if new:
+        case.search_text += new + " "
+    return ""
+
+
+def keep_more(rows: Iterable[tuple[int, str]]) -> None:
+    fields = ["case", "digest", "search_text"]
+    digested = ((case_id, key_of(text), text) for case_id, text in rows)
+    bulk.insert(MoreText, fields, digested, on_conflict="DO NOTHING")
+
+
+def ensure_indexes(**_: object) -> None:
+    """After any migration, since SQLite drops a table's triggers when it rebuilds the table."""
+    with connection.cursor() as cursor:
+        for table in Case._meta.db_table, MoreText._meta.db_table:
+            if table in connection.introspection.table_names():
+                for statement in _POSTGRESQL if connection.vendor == "postgresql" else _SQLITE:
+                    cursor.execute(statement.format(t=table))
+
+
+def _containing(rows: "QuerySet[Any]", words: list[str]) -> "QuerySet[Any]":
+    return rows.filter(_has(rows.model, words))
+
+
+def _has(model: type[Model], words: list[str]) -> Q:
+    scan = Q(*(Q(search_text__contains=word) for word in words))
+    long = [word for word in words if len(word) >= TRIGRAM]
+    if connection.vendor == "postgresql" or not long:
+        return scan
+    # SQLite's planner knows nothing of the index, so it is asked apart.
+    grams = {word[at : at + TRIGRAM] for word in long for at in range(len(word) - TRIGRAM + 1)}
+    wanted = " ".join('"{}"'.format(gram.replace('"', '""')) for gram in sorted(grams)[:100])
+    index = f"{model._meta.db_table}_words"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT rowid FROM {index} WHERE {index} MATCH %s ORDER BY rowid DESC LIMIT %s",
+            [wanted, FEW + 1],
+        )
+        ids = [row[0] for row in cursor.fetchall()]
+    return scan & (Q(pk__in=ids) if len(ids) <= FEW else Q(pk__lte=ids[0]))
+
+
+_POSTGRESQL = [
+    "CREATE EXTENSION IF NOT EXISTS pg_trgm",
+    "CREATE INDEX IF NOT EXISTS {t}_words ON {t} USING gin (search_text gin_trgm_ops)",
+]
+_ADD = "INSERT INTO {t}_words (rowid, search_text) VALUES (new.id, new.search_text);"
+_DROP = (
+    "INSERT INTO {t}_words ({t}_words, rowid, search_text) "
+    "VALUES ('delete', old.id, old.search_text);"
+)
+_SQLITE = [
+    "CREATE VIRTUAL TABLE IF NOT EXISTS {t}_words USING fts5(search_text, content='{t}', "
+    "content_rowid='id', tokenize='trigram case_sensitive 1', detail='none', columnsize=0)",
+    "CREATE TRIGGER IF NOT EXISTS {t}_added AFTER INSERT ON {t} BEGIN " + _ADD + " END",
+    "CREATE TRIGGER IF NOT EXISTS {t}_dropped AFTER DELETE ON {t} BEGIN " + _DROP + " END",
+    "CREATE TRIGGER IF NOT EXISTS {t}_changed AFTER UPDATE OF search_text ON {t} "
+    "WHEN old.search_text != new.search_text BEGIN " + _DROP + _ADD + " END",
+]
