@@ -24,7 +24,7 @@ class User(AbstractUser):
 
 
 class Token(models.Model):
-    """Only the hash is kept. A token is 256 random bits, so a fast hash is enough."""
+    """Only the hash is kept. A token has at least 128 random bits, so a fast hash is enough."""
 
     digest = models.CharField(max_length=64, unique=True)
     issued_at = models.DateTimeField()

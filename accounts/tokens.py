@@ -18,7 +18,8 @@ def issue(tokens: "models.Manager[Any]", *, kind: str, name: str, replace: bool 
     if replace:
         tokens.all().delete()
         trail.record(trail.draft(Event.TOKENS_REVOKED, kind=kind, name=name))
-    token = f"wd_{secrets.token_urlsafe(32)}"
+    # Tools made for PagerDuty take only a key of 32 letters and digits.
+    token = secrets.token_hex(16) if kind == "source" else f"wd_{secrets.token_urlsafe(32)}"
     tokens.create(digest=sha256(token), issued_at=clock.now())
     trail.record(trail.draft(Event.TOKEN_ISSUED, kind=kind, name=name))
     return token

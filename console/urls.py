@@ -5,6 +5,7 @@ from console.views import (
     audits,
     cases,
     closing,
+    mappings,
     notices,
     people,
     proposing,
@@ -13,6 +14,7 @@ from console.views import (
     rules,
     sources,
     trail,
+    uploading,
 )
 
 urlpatterns = [
@@ -44,6 +46,10 @@ urlpatterns = [
     path("rules/<int:id>/", rules.edit, name="rule"),
     path("rules/<int:id>/retire/", rules.retire, name="rule-retire"),
     path("sources/", sources.sources, name="sources"),
+    path("sources/<name>/", sources.source, name="source"),
+    path("sources/<name>/act/", sources.source_act, name="source-act"),
+    path("sources/<name>/mapping/", mappings.edit, name="source-mapping"),
+    path("upload/", uploading.upload, name="upload"),
     path("dead-letters/<int:id>/", sources.download, name="letter"),
     path("dead-letters/<int:id>/act/", sources.act, name="letter-act"),
     path("trail/", trail.trail, name="trail"),

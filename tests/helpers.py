@@ -1,4 +1,5 @@
 import copy
+import io
 import json
 import threading
 from datetime import timedelta
@@ -15,6 +16,9 @@ from agents import pipeline
 from approvals import deadlines, execution
 from console.notify import deliveries, news, notices, paging
 from trail.models import Entry
+from triage.formats import format_named
+from triage.intake.reading import read_alerts
+from triage.intake.records import records
 from triage.models import Case, Source
 from watchdesk.config.applying import apply
 from watchdesk.config.schema import Config
@@ -32,6 +36,11 @@ def shared(name):
     if not path.exists():
         pytest.skip("needs the public data in ../shared/data")
     return path
+
+
+def read_as(format, text):
+    format = format_named(format)
+    return list(read_alerts(records(io.StringIO(text), format.header), format))
 
 
 def rule(when, name="known", **more):

@@ -54,6 +54,13 @@ class Event(models.TextChoices):
     LETTER_RETRIED = "intake.letter_retried", "retried a dead letter from {source}"
     LETTER_DISMISSED = "intake.letter_dismissed", "dismissed a dead letter from {source}"
     FILE_INGESTED = "intake.file", "began to take in a file for {source} (alerts: {alerts})"
+    LOG_FOLLOWED = "intake.log", "began to follow a log for {source}"
+    SOURCE_TESTED = "intake.tested", "sent a test alert for {source}"
+    SOURCE_SILENT = "intake.silent", "noticed that {source} has gone silent"
+    SOURCE_HEARD = "intake.heard", "no longer counts {source} as silent"
+    SECRET_REPLACED = "intake.secret_replaced", "replaced the signing secret of {source}"
+    MAPPING_DRAFTED = "intake.mapping_drafted", "asked the mapper about {source} ({reason})"
+    MAPPING_SAVED = "intake.mapping_saved", "approved version {version} of the mapping of {source}"
 
     CONFIG_ADDED = "config.added", "added the {kind} {name}"
     CONFIG_CHANGED = "config.changed", "changed the {kind} {name}"

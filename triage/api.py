@@ -1,37 +1,31 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from django.http import HttpRequest
-from ninja import Field, Query, Router, Schema, Status
-from ninja.security import HttpBearer
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from ninja import Field, Query, Router, Schema
 from pydantic import BeforeValidator
 
 from accounts.tokens import TokenRequest
 from common.errors import Forbidden
-from common.text import sha256, storable
+from common.text import storable
 from triage import selectors, verdicts
-from triage.intake import bodies
+from triage.intake import bodies, senders, webhook
 from triage.models import Case, Source
 from triage.vocabulary import State, Verdict
 
 router = Router(tags=["triage"])
+# Served where PagerDuty has it, for tools that let only the host be changed.
+pagerduty = Router()
 PAGE, PAGE_LIMIT = 50, 200
 ANY_BODY: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
-
-
-class SourceBearer(HttpBearer):
-    def authenticate(self, request: HttpRequest, token: str) -> Source | None:
-        return Source.objects.filter(tokens__digest=sha256(token.strip()), is_active=True).first()
-
-
-class SourceRequest(HttpRequest):
-    auth: Source
 
 
 class ReceiptOut(Schema):
     accepted: int
     repeats: int
     dead_letters: int
+    skipped: int = 0
 
 
 class CaseOut(Schema):
@@ -102,25 +96,40 @@ def describe(case: Case) -> dict[str, Any]:
 
 
 @router.post(
-    "/sources/{name}/alerts",
-    auth=SourceBearer(),
-    response={202: ReceiptOut},
-    openapi_extra=ANY_BODY,
+    "/sources/{name}/alerts", auth=None, response={202: ReceiptOut}, openapi_extra=ANY_BODY
 )
-def send_alerts(request: SourceRequest, name: str) -> Status[bodies.Receipt]:
-    """Takes the sender's own body. A 202 means that it is committed."""
-    if request.auth.name != name:
-        raise Forbidden(f"This token is for the source {request.auth.name}.")
-    return Status(202, bodies.receive(request.auth, request.body))
+def send_alerts(request: HttpRequest, name: str) -> HttpResponse:
+    """Takes the sender's own body, with the source's token or signature. 202 means committed."""
+    return _respond(webhook.handle(name, request.headers, request.GET.dict(), request.body))
+
+
+router.put("/sources/{name}/alerts", auth=None, include_in_schema=False)(send_alerts)
+
+
+@router.api_operation(["OPTIONS"], "/sources/{name}/alerts", auth=None, include_in_schema=False)
+def handshake(request: HttpRequest, name: str) -> HttpResponse:
+    return _respond(webhook.handshake(request.headers))
 
 
 @router.post("/alerts", response={202: ReceiptOut}, openapi_extra=ANY_BODY)
-def send_alerts_as_user(request: TokenRequest, source: str) -> Status[bodies.Receipt]:
+def send_alerts_as_user(request: TokenRequest, source: str) -> HttpResponse:
     """The same with a user's token, for those among the source's `senders`."""
     found = Source.objects.filter(name=storable(source), is_active=True).first()
     if found is None or not request.auth.groups.filter(name__in=found.senders).exists():
         raise Forbidden(f"You are not among the senders of a source named {source!r}.")
-    return Status(202, bodies.receive(found, request.body))
+    body = bodies.unpacked(request.body, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+    return _respond(
+        webhook.deliver(found, request.headers, body, senders.tokens_in(request.headers, {}))
+    )
+
+
+@pagerduty.post("/enqueue", auth=None)
+def enqueue(request: HttpRequest) -> HttpResponse:
+    return _respond(webhook.handle(None, request.headers, request.GET.dict(), request.body))
+
+
+def _respond(reply: webhook.Reply) -> HttpResponse:
+    return JsonResponse(reply.body, status=reply.status, headers=reply.headers)
 
 
 @router.get("/cases", response=CasePage)

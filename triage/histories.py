@@ -9,6 +9,7 @@ from itertools import islice, pairwise
 from operator import itemgetter
 from typing import TypeVar
 
+from accounts.models import User
 from common import clock
 from common.errors import Invalid
 from common.text import key_of
@@ -59,8 +60,7 @@ def read(file: AlertFile, *, all_answered: bool) -> History:
         if label not in row.labels and (all_answered or not times):
             raise Invalid(f"{where} has no verdict. A history has a verdict or a queue column.")
         if row.occurred_at is None:
-            hint = " Add --dates day-first or --dates month-first." * row.has_ambiguous_date
-            raise Invalid(f"{where}: {'; '.join(row.oddities) or 'it has no time'}.{hint}")
+            raise Invalid(f"{where}: {'; '.join(row.oddities) or 'it has no time'}.")
         answer = row.labels.get(label, "")
         if (
             label == "verdict"
@@ -86,7 +86,7 @@ def text_of(row: Incoming) -> str:
     return f"{row.title}\n{row.description}".strip()
 
 
-def import_verdicts(history: History, queue: Queue) -> list[Lesson]:
+def import_verdicts(history: History, queue: Queue, actor: User | None = None) -> list[Lesson]:
     """One lesson for each signature, entity and hour, real if any of its alerts was.
 
     Returns those that are new. No case is made.
@@ -126,7 +126,7 @@ def import_verdicts(history: History, queue: Queue) -> list[Lesson]:
                 taught[-1].imported_as = name
             new += Lesson.objects.bulk_create(taught)
             tallies.add([(case, case.alert_count) for case in batch.values()])
-        _record(history, len(new), queue)
+        _record(history, len(new), queue, actor)
         lifecycle.judge_again(lifecycle.waiting().filter(queue=queue))
     return new
 
@@ -141,7 +141,7 @@ def _worth_keeping(hours: dict[str, Case]) -> list[tuple[str, Case]]:
     return kept[::-1]
 
 
-def import_routings(history: History) -> int:
+def import_routings(history: History, actor: User | None = None) -> int:
     """Returns how many examples are new."""
     queues = {queue.name.casefold(): queue for queue in requests.destinations()}
     examples = {}
@@ -159,13 +159,15 @@ def import_routings(history: History) -> int:
         known = set(RoutingExample.objects.values_list("imported_as", flat=True))
         new = [example for key, example in examples.items() if key not in known]
         RoutingExample.objects.bulk_create(new)
-        _record(history, len(new), None)
+        _record(history, len(new), None, actor)
     return len(new)
 
 
-def _record(history: History, number: int, queue: Queue | None) -> None:
+def _record(history: History, number: int, queue: Queue | None, actor: User | None) -> None:
     if number:
         queue_id, why = queue.pk if queue else None, history.file.path.name
         trail.record(
-            trail.draft(Event.VERDICTS_IMPORTED, queue_id=queue_id, why=why, number=number)
+            trail.draft(
+                Event.VERDICTS_IMPORTED, actor=actor, queue_id=queue_id, why=why, number=number
+            )
         )

@@ -41,13 +41,15 @@ def destinations() -> QuerySet[Queue]:
     return Queue.objects.filter(takes_requests=True, is_active=True).order_by("name")
 
 
-def submit(*, requester: User, text: str, prefill: dict[str, object] | None = None) -> Request:
+def submit(
+    *, requester: User, text: str, prefill: dict[str, object] | None = None, key: str = ""
+) -> Request:
     text = written(text, "text", required=True)
     prefill_json = written(json.dumps(prefill or {}), "arguments")
     with lifecycle.changing_cases():
         if (queue := front_desk()) is None:
             raise Conflict("This desk takes no requests: no queue is its front desk.")
-        now, own = clock.now(), uuid.uuid4().hex
+        now, own = clock.now(), key or uuid.uuid4().hex
         case = Case(
             queue=queue,
             pattern=own,

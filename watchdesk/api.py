@@ -16,6 +16,7 @@ from approvals.api import router as approvals
 from common import health
 from common.errors import Refusal
 from common.specs import explain
+from triage.api import pagerduty
 from triage.api import router as triage
 from triage.closing_api import router as closing
 from triage.requests_api import router as requests
@@ -27,6 +28,8 @@ api.add_router("", triage)
 api.add_router("", requests)
 api.add_router("", closing)
 api.add_router("", approvals)
+events_api = NinjaAPI(urls_namespace="events", openapi_url=None)
+events_api.add_router("", pagerduty)
 
 
 def refuse(status: int, detail: str, **headers: str) -> HttpResponse:
@@ -50,16 +53,18 @@ def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
 
 @api.exception_handler(AuthenticationError)
 def unauthenticated(request: HttpRequest, error: AuthenticationError) -> HttpResponse:
-    kind = "source" if request.path.startswith("/api/v1/sources/") else "user"
-    detail = f"Send a valid {kind} token as `Authorization: Bearer TOKEN`."
+    detail = "Send a valid user token as `Authorization: Bearer TOKEN`."
     return refuse(401, detail, WWW_Authenticate="Bearer")
 
 
+@events_api.exception_handler(RequestDataTooBig)
 @api.exception_handler(RequestDataTooBig)
 def too_large(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
     return refuse(413, f"A body may be {settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20} MB.")
 
 
+@events_api.exception_handler(InterfaceError)
+@events_api.exception_handler(OperationalError)
 @api.exception_handler(InterfaceError)
 @api.exception_handler(OperationalError)
 def database_away(request: HttpRequest, error: Exception) -> HttpResponse:

@@ -21,6 +21,7 @@ SWEEPS = {
     "agents.triage": Sweep(Lane.TRIAGE, 0.5),
     "agents.release_late": Sweep(Lane.TRIAGE, 10),
     "approvals.enforce_deadlines": Sweep(Lane.TRIAGE, 1),
+    "triage.watch_sources": Sweep(Lane.TRIAGE, 5),
     "trail.seal": Sweep(Lane.TRIAGE, 2),
     "console.notify": Sweep(Lane.OUTBOUND, 1),
     "console.deliver": Sweep(Lane.OUTBOUND, 1),
@@ -60,7 +61,7 @@ def _broker() -> dict[str, Any]:
 app = Celery("watchdesk", task_cls=DatabaseTask, fixups=[])
 app.conf.update(
     **_broker(),
-    imports=["agents.tasks", "approvals.tasks", "console.tasks", "trail.tasks"],
+    imports=["agents.tasks", "approvals.tasks", "console.tasks", "trail.tasks", "triage.tasks"],
     task_routes={name: {"queue": sweep.lane.value} for name, sweep in SWEEPS.items()},
     task_ignore_result=True,
     broker_connection_max_retries=None,

@@ -14,11 +14,13 @@ usage: watchdesk COMMAND [--help]
   demo      Run a separate, generated desk to look around in
   up        Run the web server, the workers and the scheduler
   apply     Check a YAML config, show the differences and apply it
-  assets    Load assets from a CSV file
+  assets    Load assets from a file
   invite    Print a one-time link with which a user sets a password
   token     Print a new API token for a user or a source
-  secret    Print the secret with which a receiver checks our signatures
-  ingest    Take in a file of alerts
+  secret    Print the secret that signs what a source sends, or what we send
+  ingest    Take in a file of alerts, or follow a log
+  map       Draft a mapping for an unknown format, or preview one
+  requests  Make requests from a file
   replay    Show what it would have done with a labelled history
   learn     Learn from a history of past verdicts or requests
   trail     Verify the trail

@@ -1,12 +1,15 @@
 from django.urls import include, path, re_path
 
-from watchdesk.api import api, healthz, no_such_call
+from watchdesk.api import api, events_api, healthz, no_such_call
+from watchdesk.config.views import upload_assets
 
 urlpatterns = [
     path("api/v1/", api.urls),
     re_path("^api/", no_such_call),
+    path("v2/", events_api.urls),
     path("healthz", healthz, name="healthz"),
     path("healthz/web", healthz, {"web_only": True}),
     path("accounts/", include("accounts.urls")),
+    path("upload/assets/", upload_assets, name="upload-assets"),
     path("", include("console.urls")),
 ]

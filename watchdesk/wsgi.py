@@ -34,7 +34,7 @@ POLL_SECONDS = 0.5
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-    if environ["REQUEST_METHOD"] == "POST" and not _read_body(environ):
+    if environ["REQUEST_METHOD"] in ("POST", "PUT") and not _read_body(environ):
         start_response("400 Bad Request", [("Content-Type", "application/json")])
         return [json.dumps({"detail": "The body ended early. Nothing was stored."}).encode()]
     began = time.monotonic()

@@ -1,55 +1,92 @@
+from string import Template
+from urllib.parse import quote
+
 from django.contrib import messages
-from django.db.models import BinaryField, OuterRef, Subquery
+from django.db.models import BinaryField, Count, QuerySet
 from django.db.models.functions import Length, Substr
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
-from common.errors import NotFound
-from common.text import count, storable
-from console.pages import Request, base_url, signed_in
-from triage import rights, selectors
-from triage.intake import bodies
-from triage.intake.records import Unreadable
-from triage.models import Alert, DeadLetter, Source
+from common.errors import Invalid, NotFound
+from common.text import storable
+from console.pages import Request, base_url, number, signed_in
+from triage import listening, rights, selectors
+from triage.intake import bodies, letters
+from triage.intake.items import Unreadable
+from triage.models import DeadLetter, Source
+from triage.sources import approve_mapping
 
 LETTERS_LISTED = 50
 EXCERPT_BYTES = 2_000
+RECENT_ALERTS = 100
+ANY_SENDER = """\
+curl $url \\
+  -H "Authorization: Bearer TOKEN" -H "Content-Type: application/json" \\
+  """
+EXAMPLE = """-d '{"title": "Disk almost full", "host": "web-01", "severity": "high"}'"""
 
 
 @require_GET
 @signed_in
 def sources(request: Request) -> HttpResponse:
-    latest = Alert.objects.filter(source=OuterRef("pk")).order_by("-pk").values("received_at")[:1]
-    letters = (
-        selectors.dead_letters(request.user)
-        .select_related("source__queue")
-        .defer("body")
-        .annotate(
-            size=Length("body"), start=Substr("body", 1, EXCERPT_BYTES, output_field=BinaryField())
-        )
-        .order_by("-pk")[:LETTERS_LISTED]
+    waiting = selectors.dead_letters(request.user)
+    counts = dict(waiting.values_list("source").annotate(Count("pk")))
+    listed = [
+        (s, listening.last_seen(s), counts.get(s.pk)) for s in _visible(request).order_by("name")
+    ]
+    return render(
+        request, "console/sources.html", {"sources": listed, **_letters(request, waiting)}
     )
+
+
+@require_GET
+@signed_in
+def source(request: Request, name: str) -> HttpResponse:
+    source = source_named(request, name)
+    recent = list(
+        source.alerts.order_by("-pk").values("title", "oddities", "received_at")[:RECENT_ALERTS]
+    )
+    setup = source.reader.setup or ANY_SENDER + (
+        "--data-binary @FILE" if source.mapping else EXAMPLE
+    )
+    url = f"{base_url(request)}/api/v1/sources/{quote(source.name)}/alerts"
     context = {
-        "sources": Source.objects.filter(queue__in=rights.queues_of(request.user), is_active=True)
-        .select_related("queue")
-        .annotate(last_alert=Subquery(latest))
-        .order_by("name"),
-        "letters": [
-            (letter, storable(bytes(letter.start or b"").decode(errors="replace")))
-            for letter in letters
-        ],
-        "supervised": rights.supervised_by(request.user),
-        "base_url": base_url(request),
+        "source": source,
+        "last_seen": listening.last_seen(source),
+        "setup": Template(setup).safe_substitute(url=url, source=source.name).strip(),
+        "recent": recent,
+        "odd": [alert for alert in recent if alert["oddities"]],
+        "versions": source.mappings.select_related("approved_by").order_by("-version"),
+        **_letters(request, selectors.dead_letters(request.user).filter(source=source)),
     }
-    return render(request, "console/sources.html", context)
+    return render(request, "console/source/page.html", context)
+
+
+@require_POST
+@signed_in
+def source_act(request: Request, name: str) -> HttpResponse:
+    source, do = source_named(request, name), request.POST.get("do")
+    if do == "test":
+        listening.send_test(source, actor=request.user)
+        messages.success(request, f"A test alert is on its way to {source.queue}.")
+    elif do == "retry":
+        messages.success(request, str(bodies.retry_all(source, actor=request.user)))
+    elif do == "unmap":
+        approve_mapping(
+            source, "", actor=request.user, version=number(request.POST.get("version")) or 0
+        )
+        messages.success(request, f"{source} is read as {source.format} again.")
+    else:
+        raise Invalid("There is no such thing to do with a source.")
+    return redirect("source", name)
 
 
 @require_GET
 @signed_in
 def download(request: Request, id: int) -> HttpResponse:
     return HttpResponse(
-        bytes(_letter(request, id).body),
+        bytes(letter_of(request, id).body),
         content_type="application/octet-stream",
         headers={"Content-Disposition": f'attachment; filename="dead-letter-{id}.txt"'},
     )
@@ -58,9 +95,9 @@ def download(request: Request, id: int) -> HttpResponse:
 @require_POST
 @signed_in
 def act(request: Request, id: int) -> HttpResponse:
-    letter = _letter(request, id)
+    letter = letter_of(request, id)
     if request.POST.get("do") == "dismiss":
-        bodies.dismiss(letter, actor=request.user)
+        letters.dismiss(letter, actor=request.user)
         messages.success(request, "Dismissed.")
         return redirect("sources")
     try:
@@ -68,12 +105,40 @@ def act(request: Request, id: int) -> HttpResponse:
     except Unreadable as error:
         messages.warning(request, f"It still cannot be read. {error}")
     else:
-        messages.success(request, f"Took in {count(receipt.accepted, 'alert')}.")
+        messages.success(request, str(receipt))
     return redirect("sources")
 
 
-def _letter(request: Request, id: int) -> DeadLetter:
+def letter_of(request: Request, id: int) -> DeadLetter:
     letter = selectors.dead_letters(request.user).filter(pk=id).first()
     if letter is None:
         raise NotFound(f"No dead letter {id} waits in your queues.")
     return letter
+
+
+def source_named(request: Request, name: str) -> Source:
+    source = _visible(request).filter(name=storable(name)).first()
+    if source is None:
+        raise NotFound(f"Your queues have no source named {name!r}.")
+    return source
+
+
+def _visible(request: Request) -> QuerySet[Source]:
+    own = Source.objects.filter(queue__in=rights.queues_of(request.user), is_active=True)
+    return listening.with_last_alert(own.select_related("queue"))
+
+
+def _letters(request: Request, waiting: QuerySet[DeadLetter]) -> dict[str, object]:
+    start = Substr("body", 1, EXCERPT_BYTES, output_field=BinaryField())
+    listed = (
+        waiting.select_related("source__queue")
+        .defer("body")
+        .annotate(size=Length("body"), start=start)
+    )
+    return {
+        "letters": [
+            (letter, storable(bytes(letter.start or b"").decode(errors="replace")))
+            for letter in listed.order_by("-pk")[:LETTERS_LISTED]
+        ],
+        "supervised": rights.supervised_by(request.user),
+    }

@@ -26,6 +26,7 @@ def secrets(desk):
         "queue": "security",
         "arrivals": "security",
         "closing": "security",
+        "source": "scripts",
         "rule": Rule.objects.get().pk,
         "request": desk.call("ben", "/requests", {"text": SECRET}).json()["id"],
         "case": case.pk,
@@ -43,13 +44,18 @@ def every_page(secrets):
 
 def test_no_page_shows_or_changes_another_queue(desk, secrets):
     own = desk.alert("Same host, own queue", source="probes")
+    own_pages = f"/cases/{own.pk}/", "/sources/probes/", "/sources/probes/mapping/"
     browser, before = desk.browser("olga"), desk.events()
     query = f"?case={secrets['case']}&after={secrets['case']}&like={secrets['case']}"
     query += "&action=wipe-laptop&queue=security"
+    query += f"&letter={secrets['letter']}&into=alerts:scripts"
 
-    for path, has_subject in [*every_page(secrets), (f"/cases/{own.pk}/", False)]:
+    for path, has_subject in [*every_page(secrets), *((path, False) for path in own_pages)]:
         replies = [browser.get(path, follow=True), browser.get(path + query, follow=True)]
-        replies += [browser.post(path, {"do": do}) for do in ("noise", "approve", "dismiss")]
+        replies += [
+            browser.post(path, {"do": do})
+            for do in ("noise", "approve", "dismiss", "test", "retry", "unmap")
+        ]
         for reply in replies:
             assert SECRET not in reply.text, path
             assert not has_subject or reply.status_code in (403, 404, 405), path

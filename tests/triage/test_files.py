@@ -1,11 +1,16 @@
 import gzip
+import io
 import json
+import re
+from datetime import datetime
 
+import openpyxl
 import pytest
 from django.core.management import call_command
 
 from common.errors import Refusal
 from tests.helpers import rule
+from triage.intake import documents, workbooks
 from triage.models import Alert, DeadLetter
 
 CLEAN = 'time,title,host\n2026-03-14T10:00:00Z,"Disk full, again",wéb-1\n'
@@ -35,6 +40,8 @@ def ingest(desk, tmp_path, capsys):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        f"```csv\n{CLEAN}```\nAnything else?\n",
+        '```json\n[{"title": "Disk full, again", "time": 1773482400,\n"host": "wéb-1"}]\n```\n',
         CLEAN.replace("é", "e\u0301"),
         "Weekly export\n\n" + CLEAN + ",,\n  \n",
         "sep=;\nTime ;TITLE;Host;\n1773482400;Disk full, again; wéb-1;\n",
@@ -111,3 +118,69 @@ def test_a_bad_line_goes_to_dead_letters_and_the_rest_is_taken(ingest):
 
     assert output.out == "Took in 2 alerts. Kept in dead letters: 1.\n"
     assert "Line 2: not valid JSON" in DeadLetter.objects.get().cause
+
+
+def workbook(**sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("time", [datetime.fromisoformat("2026-03-14T10:00"), 1773482400.0])
+def test_a_workbook_reads_like_the_clean_file(ingest, time):
+    rows = [
+        ["Weekly export"],
+        [],
+        [None, "Time", "Title", "Host"],
+        [None, time, "Disk full, again", "wéb-1"],
+    ]
+
+    assert json.loads(ingest(workbook(data=rows), "--dry-run", name="a.xlsx").out) == EXPECTED
+
+
+def test_a_workbook_that_is_ambiguous_damaged_or_a_bomb_is_refused(ingest, monkeypatch):
+    two = workbook(may=[["title"], ["a"]], june=[["title"], ["b"]])
+
+    assert '"b"' in ingest(two, "--dry-run", "--sheet=june", name="a.xlsx").out
+    for content, cause in (two, "--sheet"), (two[:-50], "not a workbook"):
+        with pytest.raises(Refusal, match=cause):
+            ingest(content, "--dry-run", name="a.xlsx")
+    monkeypatch.setattr(workbooks, "UNPACKED_LIMIT", 1_000)
+    with pytest.raises(Refusal, match="unpacks to over"):
+        ingest(two, "--dry-run", name="a.xlsx")
+
+
+def test_one_plain_date_settles_the_others(ingest):
+    output = ingest("title,time\na,2026-01-01\nb,03/04/2026\nc,25/04/2026\n", "--dry-run")
+
+    assert re.findall(r"2026-\d\d-\d\d", output.out) == ["2026-01-01", "2026-04-03", "2026-04-25"]
+
+
+@pytest.mark.parametrize("row", ['{"title": "a"}\n', '{"title": "a", "time": 1773482400}\n'])
+def test_a_file_that_is_ingested_again_or_has_grown_adds_only_what_is_new(ingest, row):
+    for copies in 2, 2, 3:
+        ingest("17\n".join([row, row * (copies - 1)]), "--source", "scripts")
+        assert (Alert.objects.count(), DeadLetter.objects.count()) == (copies, 1)
+
+
+def test_overlapping_exports_share_their_timed_rows_only(ingest):
+    ingest("title,time\nuntimed,\nold,1773482400\n", "--source", "scripts", name="monday.csv")
+    ingest("title,time\nuntimed,\nnew,1773482500\nold,1773482400\n", "--source", "scripts")
+
+    assert sorted(a.title for a in Alert.objects.all()) == ["new", "old", "untimed", "untimed"]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_an_array_is_read_in_pieces_whatever_they_cut(monkeypatch, indent):
+    rows = [{"title": "\ud83d" * (n % 90), "n": 10**n, "ok": True} for n in range(99)]
+    monkeypatch.setattr(documents, "CHUNK", 7)
+    text = io.StringIO(json.dumps(rows, indent=indent))
+    found = documents.read(text.read(1), 1, text)
+
+    assert next(found).value == rows[0]
+    assert text.tell() < 500
+    assert [item.value for item in found] == rows[1:]

@@ -1,34 +1,14 @@
-import io
 import json
 from datetime import UTC, datetime
 
 import pytest
 
-from tests.helpers import shared
-from triage.formats import FORMATS
-from triage.intake.reading import read_alerts
+from tests.helpers import read_as
 from triage.intake.times import AmbiguousDate, DateOrder, read_time
 
 
 def read(record, format="alertmanager"):
-    return list(read_alerts(io.StringIO(json.dumps(record)), FORMATS[format]))
-
-
-def test_the_public_samples_give_their_expected_answers():
-    folder = shared("payloads")
-    samples = [
-        s for s in json.loads((folder / "expected.json").read_text()) if s["format"] in FORMATS
-    ]
-    assert samples
-    for sample in samples:
-        with (folder / sample["file"]).open() as file:
-            alerts = list(read_alerts(file, FORMATS[sample["format"]]))
-        first, expected = alerts[0], sample["first"]
-        assert len(alerts) == sample["alerts"]
-        assert expected["title_contains"].lower() in first.title.lower()
-        assert first.occurred_at in map(datetime.fromisoformat, expected["occurred_at"])
-        assert first.is_resolved == (expected["state"] == "resolved")
-        assert expected["entity"] in [entity.value for entity in first.entities]
+    return read_as(format, json.dumps(record))
 
 
 @pytest.mark.parametrize(

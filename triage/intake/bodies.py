@@ -1,7 +1,10 @@
-"""Takes in a webhook's body. What cannot be read is kept as a dead letter."""
+"""Takes in a body. What cannot be read is kept as a dead letter."""
 
+import gzip
 import io
+import zlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
@@ -9,103 +12,116 @@ from django.db import transaction
 
 from accounts.models import User
 from common import clock
-from common.errors import Conflict, TooLarge
-from common.text import count, storable
-from trail import services as trail
+from common.errors import Refusal, TooLarge
+from common.text import count
 from trail.events import Event
 from triage import rights
-from triage.formats import format_named
-from triage.intake import retries
+from triage.intake import letters, retries
 from triage.intake.cleaning import Incoming
-from triage.intake.reading import read_alerts
-from triage.intake.records import BadRecord, Unreadable
+from triage.intake.items import BadRecord, Unreadable
+from triage.intake.reading import Item, read_alerts
+from triage.intake.records import records
 from triage.intake.storing import store
 from triage.models import DeadLetter, Source
 
 # More than fit in 10 MB of real alerts. It bounds what a body of tiny records can cost.
 RECORDS_PER_BODY = 250_000
 BATCH = 5_000
+GZIP = b"\x1f\x8b"
 
 
 @dataclass(frozen=True)
 class Receipt:
-    accepted: int
+    accepted: int = 0
     # Of those accepted, the retries that were already stored.
-    repeats: int
-    dead_letters: int
+    repeats: int = 0
+    dead_letters: int = 0
+    skipped: int = 0
+
+    def __add__(self, other: "Receipt") -> "Receipt":
+        return Receipt(**{name: n + vars(other)[name] for name, n in vars(self).items()})
+
+    def __str__(self) -> str:
+        parts = {
+            "Already stored": self.repeats,
+            "Skipped, as no alerts": self.skipped,
+            "Kept in dead letters": self.dead_letters,
+        }
+        more = "".join(f" {words}: {number:,}." for words, number in parts.items() if number)
+        return f"Took in {count(self.accepted - self.repeats, 'alert')}.{more}"
 
 
 def receive(source: Source, body: bytes) -> Receipt:
     """On return, all of `body` is committed. It is also kept when `Unreadable` is raised."""
     try:
-        alerts, bad = _read(source, body)
+        items = _read(source, body)
     except Unreadable as error:
-        _keep(source, body, str(error))
+        letters.keep(source, body.decode(errors="surrogateescape"), str(error))
         raise Unreadable(f"The body cannot be read. {error} It is kept in dead letters.") from error
-    return _take(source, alerts, bad)
+    return take(source, items, is_live=True)
 
 
-def keep_bad_records(source: Source, bad: Sequence[BadRecord]) -> None:
-    if bad:
-        body = "\n".join(record.text for record in bad).encode(errors="surrogateescape")
-        _keep(source, body, f"{count(len(bad), 'unreadable record')}. {describe(bad[0])}")
+def unpacked(body: bytes, limit: int) -> bytes:
+    """A broken gzip is handed back as it is, to be refused and kept like any other bad body."""
+    with suppress(OSError, EOFError, zlib.error):
+        if body.startswith(GZIP):
+            body = gzip.GzipFile(fileobj=io.BytesIO(body)).read(limit + 1)
+    if len(body) > limit:
+        raise TooLarge(f"Unpacked, it may be {limit // 2**20} MB.")
+    return body
 
 
-def describe(record: BadRecord) -> str:
-    return f"{record.place.capitalize()}: {record.cause}."
-
-
-def retry(letter: DeadLetter, *, actor: User) -> Receipt:
-    """Read the letter again, in the format that its source has now."""
-    rights.require_supervisor(actor, letter.source.queue)
-    alerts, bad = _read(letter.source, bytes(letter.body))
-    with transaction.atomic():
-        _settle(letter, Event.LETTER_RETRIED, actor)
-        return _take(letter.source, alerts, bad)
+def as_text(body: bytes) -> io.StringIO:
+    # A stray byte must not cost the alert. It shows as U+FFFD, and the original keeps it.
+    return io.StringIO(body.decode("utf-8-sig", errors="surrogateescape"), newline=None)
 
 
 @transaction.atomic
-def dismiss(letter: DeadLetter, *, actor: User) -> None:
-    rights.require_supervisor(actor, letter.source.queue)
-    _settle(letter, Event.LETTER_DISMISSED, actor)
-
-
-def _read(source: Source, body: bytes) -> tuple[list[Incoming], list[BadRecord]]:
-    # A stray byte must not cost the alert. It shows as U+FFFD, and the original keeps it.
-    text = io.TextIOWrapper(io.BytesIO(body), encoding="utf-8-sig", errors="surrogateescape")
-    items = list(islice(read_alerts(text, format_named(source.format)), RECORDS_PER_BODY + 1))
-    if len(items) > RECORDS_PER_BODY:
-        raise TooLarge(f"A body may hold {RECORDS_PER_BODY:,} records. Send several.")
+def take(source: Source, items: Sequence[Item], *, is_live: bool) -> Receipt:
+    """What is live was sent just now. A file may be old, or may have been ingested before."""
     alerts = [item for item in items if isinstance(item, Incoming)]
     bad = [item for item in items if isinstance(item, BadRecord)]
-    if bad and not alerts:
-        raise Unreadable(describe(bad[0]))
-    return alerts, bad
-
-
-@transaction.atomic
-def _take(source: Source, alerts: list[Incoming], bad: list[BadRecord]) -> Receipt:
     new = 0
     for batch in (alerts[at : at + BATCH] for at in range(0, len(alerts), BATCH)):
         stored = store(source, batch)
-        if stored < len(batch) and format_named(source.format).repeats_while_firing:
+        if stored < len(batch) and is_live and source.reader.repeats_while_firing:
             stored += store(source, retries.still_firing(source, batch, clock.now()))
         new += stored
-    keep_bad_records(source, bad)
-    return Receipt(accepted=len(alerts), repeats=len(alerts) - new, dead_letters=len(bad))
+    letters.keep_records(source, bad, once=not is_live)
+    return Receipt(len(alerts), len(alerts) - new, len(bad), len(items) - len(alerts) - len(bad))
 
 
-@transaction.atomic
-def _keep(source: Source, body: bytes, cause: str) -> None:
-    cause = storable(cause)
-    DeadLetter.objects.create(source=source, received_at=clock.now(), body=body, cause=cause)
-    trail.record(
-        trail.draft(Event.LETTER_KEPT, queue_id=source.queue_id, source=source.name, why=cause)
-    )
+def retry(letter: DeadLetter, *, actor: User) -> Receipt:
+    """Read the letter again, as its source is read now."""
+    rights.require_supervisor(actor, letter.source.queue)
+    items = _read(letter.source, bytes(letter.body))
+    with transaction.atomic():
+        letters.settle(letter, Event.LETTER_RETRIED, actor)
+        return take(letter.source, items, is_live=True)
 
 
-def _settle(letter: DeadLetter, event: Event, actor: User) -> None:
-    if not DeadLetter.objects.filter(pk=letter.pk, settled_at=None).update(settled_at=clock.now()):
-        raise Conflict("Someone has already dealt with this dead letter.")
-    source = letter.source
-    trail.record(trail.draft(event, actor=actor, queue_id=source.queue_id, source=source.name))
+def retry_all(source: Source, *, actor: User) -> Receipt:
+    """Letters that still cannot be read stay, and are counted."""
+    rights.require_supervisor(actor, source.queue)
+    total = Receipt()
+    for letter in source.dead_letters.filter(settled_at=None).defer("body").order_by("pk"):
+        try:
+            total += retry(letter, actor=actor)
+        except Refusal:
+            total += Receipt(dead_letters=1)
+        # Each may be 10 MB.
+        vars(letter).pop("body", None)
+    return total
+
+
+def _read(source: Source, body: bytes) -> list[Item]:
+    if body.startswith(GZIP):
+        raise Unreadable("It starts as gzip does, but is damaged or cut short.")
+    format = source.reader
+    found = read_alerts(records(as_text(body), format.header), format)
+    items = list(islice(found, RECORDS_PER_BODY + 1))
+    if len(items) > RECORDS_PER_BODY:
+        raise TooLarge(f"A body may hold {RECORDS_PER_BODY:,} records. Send several.")
+    if items and all(isinstance(item, BadRecord) and item.is_fault for item in items):
+        raise Unreadable(str(items[0]))
+    return items

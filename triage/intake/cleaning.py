@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import lru_cache
 
 from common.text import key_of, shorten, storable
 from triage.formats.base import Fields, Record
@@ -32,7 +33,7 @@ SEVERITIES = {word: level for level, words in SEVERITY_WORDS.items() for word in
 RESOLVED = {"resolved", "resolve", "ok", "recovered", "cleared", "closed"}
 FIRING = {"firing", "alerting", "active", "open", "new", "trigger", "triggered", "problem"}
 # What logs write for "no value".
-BLANKS = {"", "-", "n/a", "null"}
+BLANKS = {"", "-", "n/a", "<na>", "null"}
 
 
 @dataclass(slots=True)
@@ -53,7 +54,10 @@ class Incoming:
     series: str
     original: Record
     oddities: list[str]
+    time_as_given: str
     has_ambiguous_date: bool
+    # For a file's row with no id: what only the same row, ingested again, shares.
+    row_key: str = ""
     # A history file's answers, taken out of the record before anything read it.
     labels: Mapping[str, str] = field(default_factory=dict)
 
@@ -62,13 +66,13 @@ def clean(fields: Fields, record: Record, place: str, order: DateOrder | None) -
     odd = [shorten(storable(oddity), 200) for oddity in fields.oddities]
 
     is_resolved = False
-    if state := _word(fields.state):
+    if state := word_of(fields.state):
         is_resolved = state in RESOLVED
         if not is_resolved and state not in FIRING:
             odd.append(f"state {_quote(fields.state)} is unknown, so it counts as firing")
 
     severity = Severity.MEDIUM
-    if word := _word(fields.severity):
+    if word := word_of(fields.severity):
         severity = SEVERITIES.get(word, severity)
         if word not in SEVERITIES:
             odd.append(f"severity {_quote(fields.severity)} is unknown, so it counts as medium")
@@ -104,8 +108,9 @@ def clean(fields: Fields, record: Record, place: str, order: DateOrder | None) -
         link=link if link.startswith(("http://", "https://")) and len(link) <= LINK_LIMIT else "",
         sender_id=sender_id if len(sender_id) <= NAME_LIMIT else key_of(sender_id),
         series=key_of(*series),
-        original=fields.original or record,
+        original=record,
         oddities=odd,
+        time_as_given=time,
         has_ambiguous_date=ambiguous,
     )
 
@@ -113,6 +118,8 @@ def clean(fields: Fields, record: Record, place: str, order: DateOrder | None) -
 def _entities(fields: Fields, odd: list[str]) -> list[Entity]:
     found: dict[str, Entity] = {}
     for kind, given in fields.entities:
+        if given is None:
+            continue
         for value in given if isinstance(given, list) else [given]:
             entity = Entity(kind, shorten(_line(value), NAME_LIMIT))
             if entity.key not in BLANKS:
@@ -135,8 +142,13 @@ def _line(value: object) -> str:
     return " ".join(_text(value).split())
 
 
-def _word(value: object) -> str:
-    return re.sub(r"[\s._-]", "", unicodedata.normalize("NFKC", _text(value)).lower())
+def word_of(value: object) -> str:
+    return _folded(_text(value)[:NAME_LIMIT])
+
+
+@lru_cache(maxsize=1_000)
+def _folded(text: str) -> str:
+    return re.sub(r"[\s._-]", "", unicodedata.normalize("NFKC", text).lower())
 
 
 def _quote(value: object) -> str:

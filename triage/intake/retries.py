@@ -20,11 +20,11 @@ HALF = 16
 
 
 def identities(source: Source, alerts: Sequence[Incoming], now: datetime) -> list[str]:
-    """For each alert, a key that only a retry shares. It is empty where there is no id."""
+    """For each alert, a key that only a retry shares. It is empty where nothing tells."""
     keys = [
         key_of(source.pk, alert.sender_id, _content(alert), alert.occurred_at)
         if alert.sender_id
-        else ""
+        else alert.row_key and key_of(source.pk, alert.row_key)
         for alert in alerts
     ]
     untimed = defaultdict(list)

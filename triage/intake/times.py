@@ -1,6 +1,7 @@
 """Reads a time however it is spelled. One with no zone is UTC, whatever the host's zone."""
 
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
@@ -9,6 +10,7 @@ from dateutil import parser
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # Nine digits reach back to 1973. Fewer are a date such as 20260304, or a spreadsheet's serial.
 EPOCH_NUMBER = re.compile(r"(\d{9,19})(?:[.,](\d+))?", re.ASCII)
+NUMERIC_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-]\d{2,4}\b", re.ASCII)
 YEAR_FIRST = re.compile(r"\d{4}\D")
 # "GMT+2" is two hours east to everyone but POSIX, whose reading dateutil follows.
 NAMED_OFFSET = re.compile(r"\b(?:GMT|UTC)\s*(?=[+-]\d)")
@@ -37,6 +39,16 @@ def read_time(text: str, order: DateOrder | None = None) -> datetime:
     return moment
 
 
+def order_shown_by(texts: Iterable[str]) -> DateOrder | None:
+    """One date such as 14/03/2026 settles its neighbours, unless another speaks against it."""
+    shown = set()
+    for match in filter(None, map(NUMERIC_DATE.match, texts)):
+        first, second = int(match[1]), int(match[2])
+        if (first > 12) != (second > 12):
+            shown.add(DateOrder.DAY_FIRST if first > 12 else DateOrder.MONTH_FIRST)
+    return shown.pop() if len(shown) == 1 else None
+
+
 def _parse(text: str, order: DateOrder | None) -> datetime:
     if match := EPOCH_NUMBER.fullmatch(text):
         # Seconds have ten digits in our age; each three more are a thousandth of the unit.
@@ -49,6 +61,8 @@ def _parse(text: str, order: DateOrder | None) -> datetime:
     except ValueError:
         if len(text) > 100:
             raise
+    # Kibana and its forks export "Mar 14, 2026 @ 10:00:00.000".
+    text = text.replace(" @ ", " ")
     day_first = order == DateOrder.DAY_FIRST and not YEAR_FIRST.match(text)
     moment = _spelled(text, day_first, datetime(2000, 1, 1, tzinfo=UTC))
     if moment != _spelled(text, day_first, datetime(2004, 3, 2, tzinfo=UTC)):

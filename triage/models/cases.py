@@ -263,4 +263,6 @@ class DeadLetter(models.Model):
     received_at = models.DateTimeField()
     body = models.BinaryField()
     cause = models.TextField()
+    # Where a person confirms what the sender asks.
+    link = models.TextField(blank=True)
     settled_at = models.DateTimeField(null=True)

@@ -5,6 +5,9 @@ from datetime import timedelta
 from django.db import models
 
 from accounts.models import Token, User
+from common import secrets
+from triage.formats import format_with
+from triage.formats.base import Format
 from triage.vocabulary import Criticality
 
 DEFAULT_WINDOW = timedelta(hours=1)
@@ -39,8 +42,32 @@ class Source(models.Model):
     senders = models.JSONField(default=list)
     is_active = models.BooleanField(default=True)
 
+    # The text of its latest `MappingVersion`, kept here so that a request needs no second query.
+    mapping = models.TextField(blank=True)
+    mapping_version = models.PositiveIntegerField(default=0)
+    mapping_from_config = models.BooleanField(default=False)
+
+    # For a sender that chooses its own signing secret. Otherwise the desk's key gives one.
+    secret_env = models.CharField(max_length=100, blank=True)
+    secret_version = models.PositiveIntegerField(default=0)
+
+    silent_after = models.DurationField(null=True)
+    watched_since = models.DateTimeField(null=True)
+    is_silent = models.BooleanField(default=False)
+    # Roughly when it last sent something that stored no alert, and when it was last turned away.
+    heard_at = models.DateTimeField(null=True)
+    refused_at = models.DateTimeField(null=True)
+
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def reader(self) -> Format:
+        return format_with(self.format, self.mapping)
+
+    def signing_secret(self) -> str:
+        name = f"{self.name}:{self.secret_version}"
+        return secrets.signing_secret("source", name, self.secret_env or None)
 
 
 class SourceToken(Token):

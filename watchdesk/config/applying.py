@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db import transaction
 
+from accounts.models import User
 from approvals import oversight, policies
 from approvals.models import Action
 from common.errors import Invalid
@@ -48,10 +49,14 @@ def apply(config: Config, *, prune: bool = False, dry_run: bool = False) -> list
 
 
 def load_assets(
-    assets: Sequence[AssetSpec], *, prune: bool = False, dry_run: bool = False
+    assets: Sequence[AssetSpec],
+    *,
+    prune: bool = False,
+    dry_run: bool = False,
+    actor: User | None = None,
 ) -> tuple[list[Change], list[str]]:
     """Also returns the names that were skipped because the config file declares them."""
-    with _applying(dry_run) as changes:
+    with _applying(dry_run, actor) as changes:
         declared = set(Asset.objects.filter(from_table=False).values_list("name", flat=True))
         others = [asset for asset in assets if asset.name not in declared]
         changes += _match(sections.Assets(from_table=True), others, prune)
@@ -64,13 +69,15 @@ def report(changes: Sequence[Change], *, dry_run: bool) -> str:
 
 
 @contextmanager
-def _applying(dry_run: bool) -> Iterator[list[Change]]:
+def _applying(dry_run: bool, actor: User | None = None) -> Iterator[list[Change]]:
     changes: list[Change] = []
     with lifecycle.changing_cases():
         yield changes
         trail.record(
             *(
-                trail.draft(c.event, why="\n".join(c.details), kind=c.kind, name=c.name)
+                trail.draft(
+                    c.event, actor=actor, why="\n".join(c.details), kind=c.kind, name=c.name
+                )
                 for c in changes
             )
         )

@@ -3,27 +3,20 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
+from common import yaml_text
 from common.errors import Invalid
 from common.specs import explain
-from triage.intake.records import open_text, table
+from triage.intake.items import BadRecord, Parsed
+from triage.intake.records import file_records, open_text
 from watchdesk.config.schema import AssetSpec, Config
 
 ERRORS_SHOWN = 20
 
 
 def read_config(path: Path, encoding: str | None = None) -> Config:
-    try:
-        with open_text(path, encoding) as file:
-            # YAML 1.2, in which `no` is a name and a repeated key is an error.
-            document = YAML(typ="safe", pure=True).load(file.read())
-    except MarkedYAMLError as error:
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise Invalid(f"{path} is not valid YAML: {line}{error.problem}.") from error
-    except (YAMLError, ValueError, RecursionError) as error:
-        raise Invalid(f"{path} is not valid YAML: {' '.join(str(error).split())}.") from error
+    with open_text(path, encoding) as file:
+        document = yaml_text.load(file.read(), path)
     if not isinstance(document, dict):
         raise Invalid(f"{path} must have one or more of: {', '.join(Config.model_fields)}.")
     try:
@@ -33,19 +26,23 @@ def read_config(path: Path, encoding: str | None = None) -> Config:
         raise Invalid("\n  ".join([f"{path} is not valid:", *faults[:ERRORS_SHOWN]])) from error
 
 
-def read_assets(path: Path, encoding: str | None = None) -> list[AssetSpec]:
+def read_assets(
+    path: Path, encoding: str | None = None, sheet: str | None = None
+) -> list[AssetSpec]:
     assets: dict[str, AssetSpec] = {}
-    with open_text(path, encoding) as file:
-        for row in table(enumerate(file, start=1), "name"):
-            asset = _asset(row.value, f"{path}: {row.place}", row.oddity)
-            if assets.setdefault(asset.name, asset) != asset:
-                raise Invalid(f"{path}: {row.place}: {asset.name} is there twice, differently.")
+    for row in file_records(path, frozenset({"name"}), encoding, sheet):
+        asset = _asset(row, f"{path}: {row.place}")
+        if assets.setdefault(asset.name, asset) != asset:
+            raise Invalid(f"{path}: {row.place}: {asset.name} is there twice, differently.")
     return list(assets.values())
 
 
-def _asset(row: Any, place: str, oddity: str) -> AssetSpec:
-    if oddity:
-        raise Invalid(f"{place}: {oddity}")
+def _asset(item: Parsed | BadRecord, place: str) -> AssetSpec:
+    if isinstance(item, BadRecord):
+        raise Invalid(f"{place}: {item.cause}.")
+    if item.oddity or not isinstance(item.value, dict):
+        raise Invalid(f"{place}: {item.oddity or 'an asset must be a JSON object.'}")
+    row = {name.strip().lower(): _cell(value) for name, value in item.value.items()}
     # Under another heading, every critical asset would silently count as medium.
     if "criticality" not in row:
         raise Invalid(f"{place} has no criticality. Give the table a column of that name.")
@@ -57,6 +54,10 @@ def _asset(row: Any, place: str, oddity: str) -> AssetSpec:
         return AssetSpec.model_validate(given | {"aliases": aliases})
     except ValidationError as error:
         raise Invalid(f"{place}: {explain(error.errors())[0]}.") from error
+
+
+def _cell(value: object) -> str:
+    return " ".join(str(each) for each in (value if isinstance(value, list) else [value]) if each)
 
 
 def _named(location: tuple[int | str, ...], document: dict[str, Any]) -> tuple[int | str, ...]:

@@ -8,7 +8,8 @@ from approvals.definitions import Definition
 from common.errors import Invalid
 from common.specs import Duration, FixedUrl, GroupName, Label, Name, Spec, Text, Variable
 from triage import conditions
-from triage.formats import FORMATS
+from triage.formats import format_names
+from triage.formats.language import MappingSpec
 from triage.models.desk import DEFAULT_AUDIT_RATE, DEFAULT_WINDOW
 from triage.placing import LONGEST_CASE
 
@@ -54,16 +55,25 @@ class QueueSpec(Item):
 
 
 class SourceSpec(Item):
-    format: str
+    format: str = "generic"
     queue: Name
     senders: Groups = []
+    mapping: MappingSpec | None = None
+    secret_env: Variable | None = None
+    silent_after: Duration | None = None
 
     @field_validator("format")
     @classmethod
     def known_format(cls, name: str) -> str:
-        if name not in FORMATS:
-            raise ValueError(f"there is no format {name!r}; there are {', '.join(FORMATS)}")
+        if name not in (names := format_names()):
+            raise ValueError(f"there is no format {name!r}; there are {', '.join(names)}")
         return name
+
+    @model_validator(mode="after")
+    def it_says_how_it_is_read(self) -> Self:
+        if "format" not in self.model_fields_set and not self.mapping:
+            raise ValueError("give a format or a mapping")
+        return self
 
 
 class AssetSpec(Item):

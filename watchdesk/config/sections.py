@@ -12,9 +12,11 @@ from accounts.models import User
 from approvals import proposals
 from approvals.definitions import Definition
 from approvals.models import Action
+from common import clock
 from common.errors import Invalid
 from console.models import Channel, Delivery, Way
-from triage import assets, rights, rules
+from triage import assets, rights, rules, sources
+from triage.formats import language
 from triage.models import Asset, Queue, Rule, Source
 from triage.vocabulary import Criticality, Severity
 from watchdesk.config import schema
@@ -120,7 +122,13 @@ class Sources(Section[schema.SourceSpec]):
     def current(self) -> list[schema.SourceSpec]:
         return [
             schema.SourceSpec.model_construct(
-                name=s.name, format=s.format, queue=s.queue.name, senders=s.senders
+                name=s.name,
+                format=s.format,
+                queue=s.queue.name,
+                senders=s.senders,
+                mapping=language.parse(s.mapping) if s.mapping_from_config else None,
+                secret_env=s.secret_env or None,
+                silent_after=s.silent_after,
             )
             for s in Source.objects.filter(is_active=True).select_related("queue")
         ]
@@ -132,13 +140,24 @@ class Sources(Section[schema.SourceSpec]):
                 "format": spec.format,
                 "queue": queue,
                 "senders": spec.senders,
+                "secret_env": spec.secret_env or "",
+                "silent_after": spec.silent_after,
                 "is_active": True,
             }
-            Source.objects.update_or_create(values, name=spec.name)
+            old = Source.objects.filter(name=spec.name).first() or Source()
+            if not (old.silent_after and old.is_active):
+                values["watched_since"] = clock.now()
+            source, _ = Source.objects.update_or_create(values, name=spec.name)
+            text = spec.mapping.text() if spec.mapping else ""
+            # One that was approved in the browser stays, until the file says how else to read.
+            stays = not (text or old.mapping_from_config) and old.format == spec.format
+            if not stays and (text, bool(text)) != (old.mapping, old.mapping_from_config):
+                sources.store_mapping(source, text, actor=None, version=source.mapping_version)
 
     def remove(self, names: Sequence[str]) -> None:
         for source in Source.objects.filter(name__in=names):
             source.tokens.all().delete()
+            sources.replace_secret(source)
         Source.objects.filter(name__in=names).update(is_active=False)
 
 

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,8 @@ from django.db.models import Model
 
 from common.errors import NotFound
 from trail import chain
+from triage.formats.base import Format
+from triage.intake.files import AlertFile
 from triage.intake.times import DateOrder
 from watchdesk import schema
 
@@ -49,11 +51,20 @@ def add_encoding(parser: CommandParser) -> None:
     parser.add_argument("--encoding", type=encoding, help="of the file, if not UTF-8")
 
 
+def add_sheet(parser: CommandParser) -> None:
+    parser.add_argument("--sheet", metavar="NAME", help="of a workbook with several tables")
+
+
 def add_file(parser: CommandParser) -> None:
     """A file of alerts, and the options that settle what is ambiguous in one."""
     parser.add_argument("file", type=Path)
     parser.add_argument("--dates", choices=list(DateOrder), help="how to read 03/04/2026")
     add_encoding(parser)
+    add_sheet(parser)
+
+
+def alert_file(path: Path, format: Format, options: Mapping[str, Any]) -> AlertFile:
+    return AlertFile(path, format, options["encoding"], options["dates"], options["sheet"])
 
 
 @contextmanager

@@ -1,51 +1,68 @@
 import json
-from itertools import islice
+import time
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, connection
 
-from agents import pipeline
 from common import bulk
 from common.errors import Invalid
-from common.text import count
-from trail import services as trail
-from trail.events import Event
-from triage.formats import FORMATS, format_named
-from triage.intake import bodies
-from triage.intake.files import AlertFile, Survey
-from triage.intake.storing import store
+from trail import chain
+from triage.formats import format_named
+from triage.intake import files
+from triage.intake.bodies import Receipt
+from triage.intake.following import Follower
+from triage.intake.items import Unreadable
 from triage.models import Source
-from watchdesk.management.base import DeskCommand, add_file, named, progress_bar
+from watchdesk.management.base import DeskCommand, add_file, alert_file, named, progress_bar
 
-BATCH = 2_000
 LARGE_LOAD = 10_000
+POLL_SECONDS = 0.25
+RECONNECT_SECONDS = 5
 
 
 class Command(DeskCommand):
-    help = "Take in a file of alerts (CSV, JSON or JSON Lines; gzipped if it ends in .gz)."
+    help = (
+        "Take in a file of alerts (CSV, TSV, xlsx, JSON or JSON Lines; gzipped if it ends in .gz)."
+    )
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_file(parser)
         parser.add_argument("--source", metavar="NAME", help="the source that they are from")
-        parser.add_argument("--format", help=f"{' or '.join(FORMATS)}; default: the source's")
-        parser.add_argument("--dry-run", action="store_true", help="print them; store nothing")
+        parser.add_argument("--format", help="default: the source's, or else generic")
+        mode = parser.add_mutually_exclusive_group()
+        mode.add_argument("--dry-run", action="store_true", help="print them; store nothing")
+        mode.add_argument("--follow", action="store_true", help="keep reading a JSON Lines log")
+        parser.add_argument(
+            "--rotated", metavar="GLOB", help="where the log is rotated to, from its own folder"
+        )
 
-    def handle(self, *args: Any, dry_run: bool, **options: Any) -> None:
+    def handle(
+        self, *args: Any, file: Path, format: str | None, dry_run: bool, **options: Any
+    ) -> None:
         source = named(Source, options["source"]) if options["source"] else None
         if source is None and not dry_run:
             raise Invalid("Name the alerts' source with --source, or only look with --dry-run.")
-        format = format_named(options["format"] or (source.format if source else "generic"))
-        file = AlertFile(options["file"], format, options["encoding"], options["dates"])
-        survey = file.survey()
+        if source and options["follow"]:
+            if format not in (None, source.format):
+                raise Invalid(
+                    f"A log is followed in its source's format, which is {source.format}."
+                )
+            self.follow(file, source, options)
+            return
+        reader = source.reader if source and not format else format_named(format or "generic")
+        alerts = alert_file(file, reader, options)
+        survey = alerts.survey()
         if source and not dry_run:
-            self.take_in(file, survey, source)
+            self.take_in(alerts, survey, source)
         else:
-            self.show(file)
+            self.show(alerts)
         for warning in survey.warnings():
             self.say(warning)
 
-    def show(self, file: AlertFile) -> None:
+    def show(self, file: files.AlertFile) -> None:
         for alert in file.alerts():
             shown = {
                 "title": alert.title,
@@ -57,30 +74,48 @@ class Command(DeskCommand):
             odd = {"oddities": alert.oddities} if alert.oddities else {}
             self.stdout.write(json.dumps(shown | odd))
 
-    def take_in(self, file: AlertFile, survey: Survey, source: Source) -> None:
-        """Runs the pipeline too, so that the file ends in cases whether or not workers are up."""
-        with transaction.atomic():
-            bodies.keep_bad_records(source, survey.bad)
-            trail.record(
-                trail.draft(
-                    Event.FILE_INGESTED,
-                    queue_id=source.queue_id,
-                    why=file.path.name,
-                    source=source.name,
-                    alerts=survey.alerts,
-                )
-            )
-        alerts, new = file.alerts(), 0
-        with progress_bar("Taking in", survey.alerts) as advance:
-            while batch := list(islice(alerts, BATCH)):
-                new += store(source, batch)
-                pipeline.drain()
-                advance(len(batch))
-        if new >= LARGE_LOAD:
+    def take_in(self, file: files.AlertFile, survey: files.Survey, source: Source) -> None:
+        total = Receipt()
+        with progress_bar("Taking in", survey.records) as advance:
+            for receipt in files.take_in(file, survey, source):
+                _make_cases()
+                total += receipt
+                advance(receipt.accepted + receipt.dead_letters + receipt.skipped)
+        if total.accepted - total.repeats >= LARGE_LOAD:
             bulk.refresh_statistics()
-        parts = [f"Took in {count(new, 'alert')}."]
-        if new < survey.alerts:
-            parts.append(f"Already stored: {survey.alerts - new:,}.")
-        if survey.bad:
-            parts.append(f"Kept in dead letters: {len(survey.bad):,}.")
-        self.stdout.write(" ".join(parts))
+        self.stdout.write(str(total))
+
+    def follow(self, path: Path, source: Source, options: dict[str, Any]) -> None:
+        follower = Follower(
+            path,
+            source,
+            pattern=options["rotated"],
+            encoding=options["encoding"],
+            order=options["dates"],
+        )
+        self.say(f"Following {path}." if path.exists() else f"Waiting for {path} to appear.")
+        with closing(follower):
+            _make_cases()
+            while True:
+                try:
+                    for receipt in follower.poll():
+                        _make_cases()
+                        chain.seal()
+                        if receipt.accepted or receipt.dead_letters:
+                            self.say(str(receipt))
+                except OSError as error:
+                    raise Unreadable(
+                        f"{error.filename or path}: {error.strerror or error}."
+                    ) from error
+                except (InterfaceError, OperationalError):
+                    self.say("The database is unavailable. The log waits.")
+                    connection.close()
+                    time.sleep(RECONNECT_SECONDS)
+                time.sleep(POLL_SECONDS)
+
+
+def _make_cases() -> None:
+    """So that a file ends in cases whether or not workers are up. A dry run loads no agents."""
+    from agents import pipeline
+
+    pipeline.drain()

@@ -9,8 +9,7 @@ from django.core.management import CommandParser
 from common.errors import Refusal
 from triage import histories
 from triage.formats import format_named
-from triage.intake.files import AlertFile
-from watchdesk.management.base import DeskCommand, add_file, progress_bar
+from watchdesk.management.base import DeskCommand, add_file, alert_file, progress_bar
 from watchdesk.replay import clockwork
 from watchdesk.replay.alerts import AlertDesk
 from watchdesk.replay.requests import RequestDesk
@@ -29,7 +28,7 @@ class Command(DeskCommand):
     def handle(self, *args: Any, file: Path, out: Path, **options: Any) -> None:
         if not getattr(settings, "IS_SCRATCH", False):
             raise Refusal("A replay runs only on a scratch desk. Start it with `watchdesk replay`.")
-        source = AlertFile(file, format_named("generic"), options["encoding"], options["dates"])
+        source = alert_file(file, format_named("generic"), options)
         history = histories.read(source, all_answered=True)
         if out.exists() and out.samefile(file):
             raise Refusal("--out names the history itself, which it would overwrite.")

@@ -10,6 +10,15 @@ from triage.formats.base import Fields, Format, NotAnAlert, Record, mapping
 INSTANCE = re.compile(r"(?:\w+://(?:[^/@]*@)?)?(?:\[([^\]]+)\]|([^:/]+))(?::\d+)?(?:/.*)?")
 # Go's zero time, which stands for "not set".
 UNSET = "0001-01-01T"
+SETUP = """\
+# alertmanager.yml
+receivers:
+  - name: watchdesk
+    webhook_configs:
+      - url: $url
+        http_config:
+          authorization:
+            credentials: TOKEN"""
 
 
 def unwrap(document: Record) -> Iterator[object]:
@@ -29,6 +38,9 @@ def read(record: Record) -> Fields:
         raise NotAnAlert("an Alertmanager body has a list of `alerts`, each with `labels`")
     labels, notes = mapping(record.get("labels")), mapping(record.get("annotations"))
     status = record.get("status")
+    if isinstance(status, dict):
+        # As Alertmanager's own API lists them, which is only while they fire.
+        status = "firing"
     ended = [record.get("endsAt")] if status == "resolved" else []
     times = [t for t in (*ended, record.get("startsAt")) if t and not str(t).startswith(UNSET)]
     texts = [str(notes[name]) for name in ("summary", "description", "message") if notes.get(name)]
@@ -41,14 +53,14 @@ def read(record: Record) -> Fields:
         severity=labels.get("severity"),
         description="\n".join(dict.fromkeys(texts)),
         link=record.get("generatorURL"),
-        entities=_entities(labels),
+        entities=entities(labels),
         id=fingerprint,
         series=fingerprint,
         oddities=[f"Alertmanager left {cut} alerts out of this body (max_alerts)"] if cut else [],
     )
 
 
-def _entities(labels: Record) -> list[tuple[str, object]]:
+def entities(labels: Record) -> list[tuple[str, object]]:
     instance = labels.get("instance")
     if isinstance(instance, str) and (match := INSTANCE.fullmatch(instance)):
         instance = match[1] or match[2]
@@ -62,4 +74,4 @@ def _entities(labels: Record) -> list[tuple[str, object]]:
     return named if any(value for _, value in named) else [("service", labels.get("job"))]
 
 
-FORMAT = Format("alertmanager", read, unwrap, repeats_while_firing=True)
+FORMAT = Format(read, unwrap, repeats_while_firing=True, setup=SETUP)

@@ -20,4 +20,4 @@ def read(record: Record) -> Fields:
     )
 
 
-FORMAT = Format("generic", read, header="title")
+FORMAT = Format(read, header=frozenset({"title"}))

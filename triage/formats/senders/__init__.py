@@ -1,0 +1,1 @@
+"""One file for each built-in format, named as the config names it."""
