@@ -16,7 +16,7 @@ from common.text import key_of
 from trail import services as trail
 from trail.events import Event
 from triage import lessons, lifecycle, requests, signatures, tallies
-from triage.intake.cleaning import Incoming
+from triage.intake.cleaning import Incoming, word_of
 from triage.intake.files import AlertFile
 from triage.models import Case, Lesson, Queue, RoutingExample
 from triage.placing import hour_of
@@ -79,7 +79,7 @@ def read(file: AlertFile, *, all_answered: bool) -> History:
 
 
 def verdict_of(row: Incoming) -> str:
-    return row.labels.get("verdict", "").lower().rstrip(".")
+    return word_of(row.labels.get("verdict"))
 
 
 def text_of(row: Incoming) -> str:

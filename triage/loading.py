@@ -19,7 +19,12 @@ def _read_request(record: Record) -> Fields:
     if not (text := "\n".join(filter(None, parts))):
         raise NotAnAlert("a request needs a `title` or a `text`")
     fields = format_named("generic").read(record)
-    return Fields(shorten(text, requests.TITLE_LIMIT), fields.time, description=text, id=fields.id)
+    return Fields(
+        shorten(text, requests.TITLE_LIMIT),
+        fields.time,
+        description=text.replace("\xa0", " "),
+        id=fields.id,
+    )
 
 
 REQUESTS = Format(_read_request, header=frozenset({"title", "text"}))

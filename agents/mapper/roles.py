@@ -111,7 +111,7 @@ def entity(field: Field) -> tuple[str, float]:
     """Its kind, and its score."""
     depth = DEPTH * len(field.names)
     if field.type == "address":
-        return "ip", 7 - depth
+        return "ip", 6 - depth
     if field.type != "text" or any(" " in each for each in field.distinct):
         return "", 0
     words = [word for name in field.names[-2:] for word in name if word not in NAMING]

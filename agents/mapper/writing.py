@@ -16,7 +16,8 @@ def as_yaml(draft: MappingDraft) -> str:
     for choice in draft.choices:
         # A sample's text must not be able to end the comment.
         words = "".join(each if each.isprintable() else " " for each in choice.evidence)
-        for line in textwrap.wrap(f"{'CHECK: ' * choice.is_guess}{words}.", 86):
+        for line in textwrap.wrap(f"{'CHECK: ' * choice.is_guess}{words}.", 66):
             text.write(f"# {line}\n")
         yaml.dump({choice.key: choice.value}, text)
-    return text.getvalue()
+        text.write("\n")
+    return text.getvalue().removesuffix("\n")

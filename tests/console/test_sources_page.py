@@ -43,7 +43,7 @@ def test_a_test_alert_makes_a_case_and_is_no_sign_of_the_sender(desk):
     pipeline.drain()
 
     assert [(c.title, c.state) for c in desk.cases()] == [("Test alert for scripts", "open")]
-    assert "It has sent nothing yet" in page.text
+    assert "It has sent no alert yet" in page.text
 
 
 def test_a_dead_letter_is_mapped_approved_and_retried(desk):

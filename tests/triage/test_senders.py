@@ -60,14 +60,37 @@ def sns(message):
 
 LIVES = {
     "pagerduty": (TRIGGER, {"event_action": "resolve", "dedup_key": "k"}),
-    "grafana": ({"ruleId": 1, "ruleName": "Hot", "state": "alerting", "evalMatches": [{"tags": {"host": "a"}}]}, {"ruleId": 1, "ruleName": "Hot", "state": "ok", "evalMatches": []}),
-    "github": ({"action": "created", "alert": LEAK, **REPO}, {"action": "revoked", "alert": LEAK | {"resolved_at": T2}, **REPO}),
-    "sentry": ({"action": "triggered", "data": {"event": EVENT}}, {"action": "resolved", "data": {"issue": ISSUE}}),
-    "cloudwatch": (sns(ALARM | {"NewStateValue": "ALARM"}), sns(ALARM | {"NewStateValue": "OK", "StateChangeTime": T2})),
-    "guardduty": (sns({"detail": FINDING | {"UpdatedAt": T1}}), {"Findings": [FINDING | {"UpdatedAt": T2, "Service": {"Archived": True}}]}),
+    "grafana": (
+        {
+            "ruleId": 1,
+            "ruleName": "Hot",
+            "state": "alerting",
+            "evalMatches": [{"tags": {"host": "a"}}],
+        },
+        {"ruleId": 1, "ruleName": "Hot", "state": "ok", "evalMatches": []},
+    ),
+    "github": (
+        {"action": "created", "alert": LEAK, **REPO},
+        {"action": "revoked", "alert": LEAK | {"resolved_at": T2}, **REPO},
+    ),
+    "sentry": (
+        {"action": "triggered", "data": {"event": EVENT}},
+        {"action": "resolved", "data": {"issue": ISSUE}},
+    ),
+    "cloudwatch": (
+        sns(ALARM | {"NewStateValue": "ALARM"}),
+        sns(ALARM | {"NewStateValue": "OK", "StateChangeTime": T2}),
+    ),
+    "guardduty": (
+        sns({"detail": FINDING | {"UpdatedAt": T1}}),
+        {"Findings": [FINDING | {"UpdatedAt": T2, "Service": {"Archived": True}}]},
+    ),
     "ocsf": (OCSF | {"activity_id": 1}, OCSF | {"activity_id": 3, "time": T2}),
-    "defender": ({"value": [DEVICE | {"status": "new"}]}, DEVICE | {"status": "resolved", "resolvedDateTime": T2}),
-}  # fmt: skip
+    "defender": (
+        {"value": [DEVICE | {"status": "new"}]},
+        DEVICE | {"status": "resolved", "resolvedDateTime": T2},
+    ),
+}
 WAZUH = {
     "rule": {"description": "Root login", "level": 12, "id": "5"},
     "agent": {"name": "db"},
@@ -85,10 +108,25 @@ OWN = {name: pair[0] for name, pair in LIVES.items()} | {
     "alertmanager": {"alerts": [{"labels": {"alertname": "a", "instance": "h"}, "startsAt": T1}]},
     "wazuh": WAZUH,
     "suricata": EVE,
-    "falco": {"rule": "Shell", "time": T1, "priority": "Notice", "output_fields": {"container.id": "c"}},
-    "cloudevents": {"specversion": "1.0", "type": "a.b", "source": "/s", "id": "1", "data": {"a": 1}},
-    "splunk": {"sid": "s", "search_name": "Logins", "result": {"_time": "1772449200", "host": ["a", "b"]}},
-}  # fmt: skip
+    "falco": {
+        "rule": "Shell",
+        "time": T1,
+        "priority": "Notice",
+        "output_fields": {"container.id": "c"},
+    },
+    "cloudevents": {
+        "specversion": "1.0",
+        "type": "a.b",
+        "source": "/s",
+        "id": "1",
+        "data": {"a": 1},
+    },
+    "splunk": {
+        "sid": "s",
+        "search_name": "Logins",
+        "result": {"_time": "1772449200", "host": ["a", "b"]},
+    },
+}
 
 
 @pytest.fixture
@@ -178,17 +216,62 @@ def test_a_retry_counts_once_and_a_resolution_closes_the_case(desk, name):
         ("wazuh", {"title": "x", "severity": 3, "all_fields": WAZUH}, ("Root login", "high", "db")),
         ("wazuh", {"hits": {"hits": [{"_source": WAZUH}]}}, ("Root login", "high", "db")),
         ("wazuh", WAZUH | {"rule": {"id": "5", "level": 0}}, ("Wazuh rule 5", "info", "db")),
-        ("wazuh", '_source.Agent.name,_source.rule.description,_source.rule.level,_source.timestamp\ndb,Root login,15,"Mar 2, 2026 @ 11:00:00.000"', ("Root login", "critical", "db")),
+        (
+            "wazuh",
+            "_source.Agent.name,_source.rule.description,_source.rule.level,_source.timestamp\n"
+            'db,Root login,15,"Mar 2, 2026 @ 11:00:00.000"',
+            ("Root login", "critical", "db"),
+        ),
         ("generic", {"_index": "i", "_source": {"title": "a", "host": "h"}}, ("a", "medium", "h")),
         ("suricata", EVE, ("Scan", "high", "10.0.0.5")),
         ("guardduty", FINDING, ("Probe", "critical", "i-1")),
         ("ocsf", OCSF | {"severity_id": 99, "severity": "Low"}, ("Open port", "low", "db")),
-        ("splunk", {"search_name": None, "sid": "run-1", "result": {"host": "h"}}, ("run-1", "medium", "h")),
-        ("pagerduty", {"event_type": "trigger", "description": "Old", "payload": {"source": "h"}}, ("Old", "medium", "h")),
-        ("github", [LEAK | {"html_url": "https://github.test/a/b/security/secret-scanning/4"}], ("Secret found: aws_key", "high", "a/b")),
-        ("cloudwatch", {"Records": [{"Sns": sns(ALARM | {"NewStateValue": "INSUFFICIENT_DATA", "Trigger": {"Metrics": [{"MetricStat": {"Metric": {"Dimensions": [{"name": "QueueName", "value": "q"}]}}}]}})}]}, ("Slow", "info", "q")),
+        (
+            "splunk",
+            {"search_name": None, "sid": "run-1", "result": {"host": "h"}},
+            ("run-1", "medium", "h"),
+        ),
+        (
+            "pagerduty",
+            {"event_type": "trigger", "description": "Old", "payload": {"source": "h"}},
+            ("Old", "medium", "h"),
+        ),
+        (
+            "github",
+            [LEAK | {"html_url": "https://github.test/a/b/security/secret-scanning/4"}],
+            ("Secret found: aws_key", "high", "a/b"),
+        ),
+        (
+            "cloudwatch",
+            {
+                "Records": [
+                    {
+                        "Sns": sns(
+                            ALARM
+                            | {
+                                "NewStateValue": "INSUFFICIENT_DATA",
+                                "Trigger": {
+                                    "Metrics": [
+                                        {
+                                            "MetricStat": {
+                                                "Metric": {
+                                                    "Dimensions": [
+                                                        {"name": "QueueName", "value": "q"}
+                                                    ]
+                                                }
+                                            }
+                                        }
+                                    ]
+                                },
+                            }
+                        )
+                    }
+                ]
+            },
+            ("Slow", "info", "q"),
+        ),
     ],
-)  # fmt: skip
+)
 def test_other_shapes_that_senders_use(name, body, expected):
     (alert,) = read_as(name, body if isinstance(body, str) else json.dumps(body))
 

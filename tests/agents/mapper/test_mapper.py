@@ -50,12 +50,26 @@ def test_it_finds_title_and_time_in_most_public_formats():
     "body",
     [
         {"monitor": {"name": "Disk is full", "hostname": "db-1"}, "heartbeat": {"time": T}},
-        {"count": 1, "results": [{"check_name": "Disk is full", "ts": 1773482400, "server": "db-1"}]},
-        {"payload": json.dumps({"msg": "Disk is full", "firedAt": T, "endsAt": "2027-01-01", "node": "db-1"})},
-        {"incident": {"policy_name": "Disk is full", "started_at": 1773482400000, "host": "db-1"}, "user": {"title": "Head of IT"}},
+        {
+            "count": 1,
+            "results": [{"check_name": "Disk is full", "ts": 1773482400, "server": "db-1"}],
+        },
+        {
+            "payload": json.dumps(
+                {"msg": "Disk is full", "firedAt": T, "endsAt": "2027-01-01", "node": "db-1"}
+            )
+        },
+        {
+            "incident": {
+                "policy_name": "Disk is full",
+                "started_at": 1773482400000,
+                "host": "db-1",
+            },
+            "user": {"title": "Head of IT"},
+        },
         "Night report\n\nNo;Alert Name;Device;Raised On\n1;Disk is full;db-1;14/03/2026 10:00\n",
     ],
-)  # fmt: skip
+)
 def test_it_maps_shapes_that_no_format_has(body):
     (alert,) = mapped(body)[1].alerts
 
