@@ -9,6 +9,7 @@ from console.views import (
     cases,
     closing,
     entities,
+    mappings,
     notices,
     overview,
     people,
@@ -19,6 +20,7 @@ from console.views import (
     runbooks,
     sources,
     trail,
+    uploading,
 )
 
 urlpatterns = [
@@ -67,6 +69,10 @@ urlpatterns = [
     path("rules/<int:id>/", rules.edit, name="rule"),
     path("rules/<int:id>/retire/", rules.retire, name="rule-retire"),
     path("sources/", sources.sources, name="sources"),
+    path("sources/<name>/", sources.source, name="source"),
+    path("sources/<name>/act/", sources.source_act, name="source-act"),
+    path("sources/<name>/mapping/", mappings.edit, name="source-mapping"),
+    path("upload/", uploading.upload, name="upload"),
     path("dead-letters/<int:id>/", sources.download, name="letter"),
     path("dead-letters/<int:id>/act/", sources.act, name="letter-act"),
     path("trail/", trail.trail, name="trail"),

@@ -22,6 +22,7 @@ SWEEPS = {
     "agents.release_late": Sweep(Lane.TRIAGE, 10),
     "approvals.enforce_deadlines": Sweep(Lane.TRIAGE, 1),
     "triage.keep_time": Sweep(Lane.TRIAGE, 2),
+    "triage.watch_sources": Sweep(Lane.TRIAGE, 5),
     "trail.seal": Sweep(Lane.TRIAGE, 2),
     "console.notify": Sweep(Lane.OUTBOUND, 1),
     "console.deliver": Sweep(Lane.OUTBOUND, 1),
