@@ -61,7 +61,7 @@ def queue(request: Request, name: str) -> HttpResponse:
 def arrivals(request: Request, name: str) -> HttpResponse:
     """The "3 new" button. Rows never move by themselves."""
     listing = Listing.asked_for(request, rights.queue_named(request.user, name))
-    microseconds = min(number(request.GET.get("since")) or 0, 10**17)
+    microseconds = min(number(request.GET.get("loaded")) or 0, 10**17)
     arrived = capped(listing.arrived_since(datetime.fromtimestamp(microseconds / 1e6, UTC)))
     return render(request, "console/queue/arrivals.html", {"listing": listing, "arrived": arrived})
 
@@ -83,5 +83,5 @@ def save_view(request: Request, name: str) -> HttpResponse:
             raise Invalid(f"You can keep {MOST_VIEWS} views. Forget one first.")
         values = {"queue": listing.queue, "parameters": listing.parameters}
         label = shorten(written(request.POST.get("name", ""), "name", required=True), 40)
-        user.views.update_or_create(values, name=label)
+        user.views.update_or_create(name=label, defaults=values)
     return redirect(f"{reverse('queue', args=[name])}?{listing.parameters}")

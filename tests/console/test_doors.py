@@ -26,6 +26,8 @@ def secrets(desk, claude):
         "queue": "security",
         "arrivals": "security",
         "closing": "security",
+        "dashboard": "security",
+        "handover": "security",
         "source": "scripts",
         "rule": Rule.objects.get().pk,
         "request": desk.call("ben", "/requests", {"text": SECRET}).json()["id"],

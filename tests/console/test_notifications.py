@@ -226,6 +226,7 @@ def test_the_heartbeat_stops_when_triage_stalls(desk, target, settings):
 
 
 def test_after_a_long_outage_a_page_still_ends_within_a_minute(desk, pager, target):
+    desk.change_queue(claim_lasts="1d")
     case = desk.alert(severity="high")
     pager()
     target.status = 503

@@ -67,12 +67,27 @@ def test_new_and_reopened_cases_wait_behind_a_button(desk):
 def test_after_a_verdict_the_next_free_case_opens(desk):
     first, second, third = (desk.alert(title) for title in "abc")
     desk.call("ben", f"/cases/{second.pk}/claim", {})
-    form = {"do": "noise", "version": first.version, "next": second.pk}
+    form = {"do": "noise", "version": first.version, "next": f"{second.pk} {third.pk}"}
 
     reply = desk.browser("ana").post(f"/cases/{first.pk}/act/", form, headers=HTMX)
 
     assert reply["HX-Push-Url"] == f"/cases/{third.pk}/?tab=open"
     assertContains(reply, f'id="row-{first.pk}" hx-swap-oob="delete"')
+
+
+def test_two_analysts_are_led_to_different_cases_and_one_who_comes_second_moves_on(desk):
+    cases = [desk.alert(title) for title in "abcd"]
+    rows = " ".join(str(case.pk) for case in cases[1:])
+    form = {"do": "noise", "version": cases[0].version, "next": rows}
+
+    replies = [
+        desk.browser(name).post(f"/cases/{cases[0].pk}/act/", form, headers=HTMX)
+        for name in ("ana", "ben")
+    ]
+
+    assert [reply.context["case"] for reply in replies] == cases[1:3]
+    assertContains(replies[1], "ana called it noise")
+    assert desk.browser("sam").get("/queues/security/").context["case"] == cases[3]
 
 
 def test_a_refusal_and_a_lapsed_session_come_back_in_words(desk, client):

@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.live.desk import LiveDesk
+from tests.live.desk import PASSWORD, LiveDesk
 
 
 @pytest.fixture
@@ -40,3 +40,18 @@ def new_page(live):
         yield open_page
         browser.close()
     assert errors == []
+
+
+@pytest.fixture
+def sign_in(live, new_page):
+    """Gives a person a password through their one-time link, and returns their page."""
+
+    def choose_password(name):
+        page = new_page(live.run("invite", name, "--port", str(live.port)).stdout.strip())
+        for field in page.locator("input[type=password]").all():
+            field.fill(PASSWORD)
+        page.get_by_role("button", name="sign in").click()
+        expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+        return page
+
+    return choose_password

@@ -15,6 +15,7 @@ import httpx2
 import psycopg
 
 WATCHDESK = Path(sys.executable).with_name("watchdesk")
+PASSWORD = "correct horse battery"
 NOT_INHERITED = ("ANTHROPIC_", "WATCHDESK_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
 
 

@@ -1,0 +1,39 @@
+from urllib.parse import quote
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from triage import search
+from triage.models import Case
+
+TEXTS = ['PostgreSQL "quoted" 100%_x', "Straße 10.0.0.9", "a OR b* (c) -d", "日本語のログ"]
+
+
+def found(desk, query):
+    return [case["title"] for case in desk.call("ana", f"/cases?q={quote(query)}").json()["items"]]
+
+
+def test_it_finds_just_what_a_scan_would(desk, monkeypatch):
+    for text in TEXTS:
+        desk.alert(text, None)
+
+    @given(st.sampled_from(TEXTS), st.integers(0, 20), st.integers(1, 12), st.sampled_from([0, 9]))
+    def check(text, start, length, few):
+        monkeypatch.setattr(search, "FEW", few)
+        query = text[start : start + length].upper()
+        words = query.casefold().split()
+        scanned = {each for each in TEXTS if all(word in each.casefold() for word in words)}
+        assert {case.title for case in search.matching(Case.objects.all(), query)} == scanned
+
+    check()
+
+
+def test_it_misses_no_word_of_a_long_or_growing_case(desk):
+    filler = " ".join(f"word{n}x" for n in range(1000))
+    desk.alert("Long", description=f"{filler} needle")
+    desk.alert("Long", description=f"{filler} pin", user="mallory")
+    desk.alert("Short", description="needle")
+
+    assert found(desk, "needle") == ["Short", "Long"]
+    assert found(desk, "long needle pin mallory") == ["Long"]
+    assert found(desk, "needle absent") == []
