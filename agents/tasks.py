@@ -61,4 +61,4 @@ def forget_lookups() -> None:
 
 @shared_task(name="agents.index_runbooks")
 def index_runbooks() -> None:
-    repeat(lambda: bool(upkeep.catch_up()), threads=_indexing)
+    repeat(upkeep.step, threads=_indexing)

@@ -1,9 +1,11 @@
 """Indexes the runbooks that have changed, and measures recall again."""
 
 from collections import Counter
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from agents.models import Passage, Posting, Question, Runbook
 from agents.runbooks import reading, search
@@ -13,20 +15,25 @@ from common.errors import Invalid
 from common.text import storable
 from triage.models import Queue
 
+if TYPE_CHECKING:
+    from agents.semantic import Embed
+
 # BM25's usual constants. With the typical length fixed, one document's change touches no other.
 SATURATION, LENGTH_MATTERS, TYPICAL_LENGTH = 1.2, 0.75, 120
 # A word in a title or heading counts as so many in the text.
 HEADING_WEIGHS = 3
 
 
-def index_changed() -> int:
+def index(runbooks: QuerySet[Runbook]) -> int:
     """Returns how many were indexed."""
-    waiting = list(
-        Runbook.objects.exclude(indexed_with=settings.SEMANTIC_MODEL).values_list("pk", flat=True)
-    )
+    embed = search.embedder() if runbooks.exists() else None
+    if embed is None:
+        # With the sentence model out of reach, these have all that they can get for now.
+        runbooks = runbooks.exclude(indexed_with="")
+    waiting = list(runbooks.values_list("pk", flat=True))
     for pk in waiting:
         if runbook := Runbook.objects.filter(pk=pk).first():
-            _index(runbook)
+            _index(runbook, embed)
     if waiting or Question.objects.filter(measured_at=None).exists():
         measure()
     return len(waiting)
@@ -42,7 +49,7 @@ def measure() -> None:
         Question.objects.filter(pk=question.pk).update(place=place, measured_at=clock.now())
 
 
-def _index(runbook: Runbook) -> None:
+def _index(runbook: Runbook, embed: "Embed | None") -> None:
     title, error = runbook.title, ""
     sections: list[reading.Section] = []
     try:
@@ -51,13 +58,14 @@ def _index(runbook: Runbook) -> None:
         error = storable(str(refusal))
     passages = [Passage(runbook=runbook, heading=each.heading, text=each.text) for each in sections]
     weights = [_weights(f"{title} {p.heading.removeprefix(title)}", p.text) for p in passages]
-    if embed := search.embedder():
+    if embed:
         vectors = embed([f"{title}. {each.heading}. {each.text}" for each in passages])
         for passage, vector in zip(passages, vectors, strict=True):
             passage.vector = vector.tobytes()
     with transaction.atomic():
         unchanged = Runbook.objects.filter(pk=runbook.pk, digest=runbook.digest)
-        if unchanged.update(title=title, error=error, indexed_with=settings.SEMANTIC_MODEL):
+        model = settings.SEMANTIC_MODEL if embed else ""
+        if unchanged.update(title=title, error=error, indexed_with=model):
             runbook.passages.all().delete()
             Passage.objects.bulk_create(passages)
             rows = (

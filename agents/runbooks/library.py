@@ -83,30 +83,26 @@ def drop_question(runbook: Runbook, question_id: int, *, actor: User) -> None:
 
 
 def sync(spec: FolderSpec) -> None:
-    """Raises `Invalid`, and removes nothing, if the folder cannot be read whole."""
-    known = {r.name: r for r in Runbook.objects.filter(folder=spec.name).defer("content")}
+    """Raises `Invalid` for what cannot be read. Its runbooks are kept, and the rest are synced."""
+    known = dict(Runbook.objects.filter(folder=spec.name).values_list("name", "stamp"))
     try:
         files = _files(Path(spec.folder))
-        for name, path in files.items():
-            status, runbook = path.stat(), known.get(name)
-            stamp = f"{status.st_size} {status.st_mtime_ns}"
-            if runbook and runbook.stamp == stamp:
-                continue
-            content = path.read_bytes() if status.st_size <= reading.SIZE_LIMIT else b""
-            changed_at = min(clock.now(), datetime.fromtimestamp(status.st_mtime, UTC))
-            with exclusive("runbooks"):
-                runbook = Runbook.objects.filter(folder=spec.name, name=name).first()
-                runbook = runbook or Runbook(folder=spec.name, name=name, title=name)
-                runbook.stamp = stamp
-                _store(runbook, content, changed_at, None)
-                restrict(FolderSpec.all().get(spec.name, spec), only=runbook)
     except OSError as error:
-        raise Invalid(f"{error.filename} cannot be read: {error.strerror}.") from error
+        raise _unreadable(error) from error
     if known and not files:
         raise Invalid(f"{spec.folder} is empty. Is it mounted? Its runbooks are kept.")
-    with exclusive("runbooks"):
-        for name in known.keys() - files.keys():
-            _delete(known[name], None)
+    faults = []
+    for name, path in files.items():
+        try:
+            _sync_file(spec, name, path, known.get(name))
+        except OSError as error:
+            faults.append(_unreadable(error))
+    for name in known.keys() - files.keys():
+        with exclusive("runbooks"):
+            for runbook in Runbook.objects.filter(folder=spec.name, name=name).defer("content"):
+                _delete(runbook, None)
+    if faults:
+        raise faults[0]
 
 
 def restrict(spec: FolderSpec, only: Runbook | None = None) -> None:
@@ -121,6 +117,24 @@ def restrict(spec: FolderSpec, only: Runbook | None = None) -> None:
 def drop_folders(names: Sequence[str]) -> None:
     for runbook in Runbook.objects.filter(folder__in=names).defer("content"):
         _delete(runbook, None)
+
+
+def _sync_file(spec: FolderSpec, name: str, path: Path, known_stamp: str | None) -> None:
+    status = path.stat()
+    if (stamp := f"{status.st_size} {status.st_mtime_ns}") == known_stamp:
+        return
+    content = path.read_bytes() if status.st_size <= reading.SIZE_LIMIT else b""
+    changed_at = min(clock.now(), datetime.fromtimestamp(status.st_mtime, UTC))
+    with exclusive("runbooks"):
+        runbook = Runbook.objects.filter(folder=spec.name, name=name).first()
+        runbook = runbook or Runbook(folder=spec.name, name=name, title=name)
+        runbook.stamp = stamp
+        _store(runbook, content, changed_at, None)
+        restrict(FolderSpec.all().get(spec.name, spec), only=runbook)
+
+
+def _unreadable(error: OSError) -> Invalid:
+    return Invalid(f"{error.filename} cannot be read: {error.strerror}.")
 
 
 def _files(folder: Path) -> dict[str, Path]:

@@ -16,7 +16,7 @@ SIZE_LIMIT = 10 * 1024 * 1024
 TEXT_LIMIT, PAGE_LIMIT = 2_000_000, 1_000
 # Long enough for a whole procedure, and short enough for three to fit in one tool result.
 PASSAGE_SIZE = 2_500
-FRONT_MATTER = re.compile(r"\A---\n.{0,5000}?\n---\n", re.DOTALL)
+FRONT_MATTER = re.compile(r"\A--- *\n.{0,5000}?\n--- *\n", re.DOTALL)
 
 
 class Section(NamedTuple):
@@ -62,7 +62,8 @@ def _text(content: bytes) -> str:
         raise Invalid("It is not UTF-8 text. Save it as UTF-8.") from error
     if len(text) > TEXT_LIMIT:
         raise Invalid(f"It has over {TEXT_LIMIT:,} characters. Split it.")
-    return text
+    # Wikis and word processors leave these, and "##" before one is no heading.
+    return text.replace("\N{NO-BREAK SPACE}", " ")
 
 
 def _pages(content: bytes) -> Iterator[Section]:

@@ -1,5 +1,6 @@
 import io
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
 from agents.models import Passage, Question, Runbook
-from agents.runbooks import library, upkeep
+from agents.runbooks import library, reading, upkeep
 
 DISK = """---
 owner: ops
@@ -57,6 +58,12 @@ def test_the_matching_section_shows_on_a_case_with_no_model_and_stays_text(desk)
     assert not any(live in disk for live in ("<script>alert", 'href="javascript', 'src="http'))
     assert "Find the busy process." in cpu
     assert "Storage" not in other
+
+
+def test_stray_spaces_change_no_heading():
+    for text in DISK.replace("\n", " \n"), DISK.replace(" ", "\N{NO-BREAK SPACE}"):
+        title, passages = reading.read("a.md", text.encode())
+        assert (title, len(passages)) == ("Storage", 2)
 
 
 def test_markdown_text_and_pdf_are_uploaded_and_searched(desk):
@@ -117,6 +124,34 @@ def test_a_folder_is_synced_and_only_what_changed_is_indexed_again(desk, tmp_pat
     assert (Runbook.objects.count(), "cannot be read" in upkeep.faults()["ops"]) == (1, True)
 
 
+def test_a_file_that_cannot_be_read_holds_up_no_other(desk, tmp_path, monkeypatch):
+    def read_bytes(path):
+        seen.append(path)
+        if len(seen) == 1:
+            raise PermissionError(13, "Permission denied", str(path))
+        return b"Words"
+
+    seen = []
+    for name in "a.md", "b.md":
+        (tmp_path / name).touch()
+    desk.apply(runbooks=[{"name": "ops", "folder": str(tmp_path)}])
+    monkeypatch.setattr(Path, "read_bytes", read_bytes)
+
+    assert upkeep.catch_up() == 1
+    assert "Permission denied" in upkeep.faults()["ops"]
+
+
+def test_a_sweep_indexes_uploads_at_once_and_walks_folders_once_a_minute(desk, tmp_path):
+    desk.apply(runbooks=[{"name": "ops", "folder": str(tmp_path)}])
+    upkeep.step()
+    (tmp_path / "disk.md").write_text(DISK)
+    library.upload("vpn.txt", b"Reconnect", [desk.alert().queue], actor=desk.user("sam"))
+
+    assert (upkeep.step(), upkeep.step(), Runbook.objects.count()) == (True, False, 1)
+    desk.wait(minutes=1)
+    assert (upkeep.step(), found(desk, "disk")) == (True, ["Storage"])
+
+
 def test_a_stale_runbook_is_flagged_until_someone_confirms_it(desk):
     runbook = desk.runbook("storage.md", DISK)
     desk.wait(days=181)
@@ -143,10 +178,12 @@ def test_with_a_sentence_model_search_goes_by_meaning_too(desk, settings, monkey
         about_space = [any(w in t.lower() for w in ("disk", "space")) for t in texts]
         return np.array([[is_so, not is_so] for is_so in about_space], np.float32)
 
-    desk.runbook("storage.md", DISK)
-    assert found(desk, "no space left") == []
     settings.SEMANTIC_MODEL = "a model"
-    monkeypatch.setattr("agents.semantic.load", lambda _: embed)
+    # It is out of reach at first.
+    monkeypatch.setattr("agents.semantic.configured", lambda: None)
+    desk.runbook("storage.md", DISK)
+    assert (found(desk, "no space left"), upkeep.catch_up()) == ([], 0)
+    monkeypatch.setattr("agents.semantic.configured", lambda: embed)
 
     assert upkeep.catch_up() == 1
     assert found(desk, "no space left") == ["Storage"]
