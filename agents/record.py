@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
 
 from agents.models import Finding, Run, RunState
 from triage.models import Queue
@@ -62,17 +62,20 @@ def lately(queues: Sequence[Queue]) -> list[Record]:
 
 def of_runs(runs: QuerySet[Run]) -> list[Record]:
     records: dict[str, Record] = {}
+    # Outside an evaluation, a run is shown the verdict that its case already has.
+    was_told = Q(is_trial=False, case__verdict_at__lt=F("started_at"))
+    uncounted = ExpressionWrapper(was_told | Q(is_private=True), BooleanField())
     for agent, reason, calls, tokens, cost, advice, parent, *said in runs.values_list(
         *("agent", "reason", "model_calls", "tokens", "cost", "advice", "parent"),
-        *("is_private", "case__verdict", "case__request__example__queue__name"),
+        *(uncounted, "case__verdict", "case__request__example__queue__name"),
     ):
         record = records.setdefault(agent, Record(agent, is_model=True))
         record.answers, record.model_calls = record.answers + 1, record.model_calls + calls
         record.tokens += tokens
         record.cost = record.cost if cost is None else (record.cost or 0) + cost
         record.reasons[reason] += 1
-        is_private, verdict, queue = said
-        if (verdict or queue) and not (parent or is_private):
+        is_uncounted, verdict, queue = said
+        if (verdict or queue) and not (parent or is_uncounted):
             record.pairs[advice, verdict or queue] += 1
     return sorted(records.values(), key=lambda record: -record.answers)
 

@@ -1,5 +1,6 @@
 """A scripted Messages API on loopback. It refuses what the documented one refuses."""
 
+import hashlib
 import json
 import re
 import threading
@@ -67,6 +68,16 @@ class Asked(dict):
         return json.dumps(self, ensure_ascii=False)
 
 
+def signature(body, turns):
+    prefix = [body["system"], body["tools"], body["messages"][:turns]]
+    return hashlib.sha256(json.dumps(prefix, sort_keys=True).encode()).hexdigest()
+
+
+def thought(asked):
+    """Valid only after the instructions, tools and messages that it followed."""
+    return {"type": "thinking", "thinking": "Hm.", "signature": signature(asked, None)}
+
+
 def require(condition, rule):
     if not condition:
         raise ValueError(rule)
@@ -92,18 +103,24 @@ def check(body):
     for tool in body["tools"]:
         require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]), "a tool's name is invalid")
         require(tool["input_schema"]["type"] == "object", "input_schema must be an object")
+        schema = tool["input_schema"]
+        require(not schema.keys() & {"anyOf", "oneOf", "allOf"}, "no choice at a schema's top")
+        for name in schema.get("properties", {}):
+            require(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name), "a property's name is invalid")
         if tool.get("strict"):
             check_strict(tool["input_schema"])
     require(body["messages"][0]["role"] == "user", "the first message is the user's")
     waiting = []
-    for turn in body["messages"]:
+    for place, turn in enumerate(body["messages"]):
         kinds = [block["type"] for block in turn["content"]]
         require(kinds, "a message must have content")
         require(all(b["text"].strip() for b in turn["content"] if "text" in b), "blank text")
         answered = [b["tool_use_id"] for b in turn["content"] if b["type"] == "tool_result"]
         require(sorted(answered) == sorted(waiting), "each call needs one result, straight after")
         require(set(kinds[: len(answered)]) <= {"tool_result"}, "results come before text")
-        require(all("signature" in b for b in turn["content"] if "thinking" in b), "unsigned")
+        for block in turn["content"]:
+            if block["type"] == "thinking":
+                require(block["signature"] == signature(body, place), "bound to another prefix")
         waiting = [block["id"] for block in turn["content"] if block["type"] == "tool_use"]
     require(not waiting, "the last calls have no results")
 

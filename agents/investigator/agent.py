@@ -56,8 +56,6 @@ def accept(run: Run, answer: Investigation) -> Investigation:
 def conclude(run: Run) -> None:
     if run.proposal and run.proposal.is_pending:
         runs.change(run, state=RunState.WAITING.value)
-    if closer.asks_to_close(run):
-        runs.change(run, memo=run.memo | {"is_familiar": closer.is_familiar(run)})
     if closer.asks_to_close(run) or (run.case and run.case.guard):
         lifecycle.judge_again(lifecycle.waiting().filter(pk=run.case_id or 0))
 

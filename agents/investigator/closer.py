@@ -14,7 +14,7 @@ from django.db.models import F, QuerySet
 from agents.contracts import Agent, Answer
 from agents.investigator.contract import Class
 from agents.models import Ending, Run, Status
-from agents.runtime import citations
+from agents.runtime import citations, transcript
 from common.text import key_of, shorten
 from triage import neighbours, signatures
 from triage.gate import Closer
@@ -44,6 +44,7 @@ class Facts:
     agreed: int
     missed: int
     is_near_real: bool
+    is_familiar: bool
 
 
 def gist(case: Case) -> dict[str, object]:
@@ -60,11 +61,16 @@ def asks_to_close(run: Run) -> bool:
     return not doubts and not any(row["disagrees_with"] for row in run.answer["evidence"])
 
 
-def is_familiar(run: Run) -> bool:
-    """Whether it cites more than the alert, and the alerts have no word that is new to people."""
-    case, results = run.case, citations.results_of(run)
-    if case is None or all(results[row["result"]].tool == "case" for row in run.answer["evidence"]):
-        return False
+def cites_more_than_the_alert(run: Run) -> bool:
+    results = citations.results_of(run)
+    return any(
+        step.tool not in ("case", "actions") and step.content["data"] != transcript.NO_RESULTS
+        for step in (results[row["result"]] for row in run.answer["evidence"])
+    )
+
+
+def is_familiar(case: Case) -> bool:
+    """Whether its alerts, with those that came after the run, have no word new to people."""
     taught = Lesson.objects.filter(pattern=case.pattern).order_by("-at")
     if taught.filter(is_real=True).exists():
         return False
@@ -99,6 +105,7 @@ def gather(cases: Sequence[Case]) -> dict[int, Facts]:
         pk: run
         for pk, run in latest.items()
         if not run.is_working
+        and run.queue_id == seen[pk].queue_id
         and asks_to_close(run)
         and run.memo["stamp"] == gist(seen[pk])["stamp"]
         and seen[pk].alert_count <= run.memo["holds_to"]
@@ -107,22 +114,21 @@ def gather(cases: Sequence[Case]) -> dict[int, Facts]:
         return {}
     reals = neighbours.reals_near([seen[pk] for pk in pleas])
     records = {key: record(*key) for key in {(r.queue_id, r.edition) for r in pleas.values()}}
-    return {
-        pk: Facts(
-            seen[pk],
-            run,
-            *records[run.queue_id, run.edition],
-            any(real.casts_doubt_on(seen[pk], is_routine=False) for real in reals[run.queue_id]),
-        )
-        for pk, run in pleas.items()
-    }
+    facts = {}
+    for pk, run in pleas.items():
+        case, (agreed, missed) = seen[pk], records[run.queue_id, run.edition]
+        is_near = any(real.casts_doubt_on(case, is_routine=False) for real in reals[run.queue_id])
+        # Comparing words is dear, and decides nothing before it has a record.
+        may_close = agreed >= AGREEMENTS_NEEDED and cites_more_than_the_alert(run)
+        facts[pk] = Facts(case, run, agreed, missed, is_near, may_close and is_familiar(case))
+    return facts
 
 
 def answer(facts: Facts) -> Plea:
     run, earned = facts.run, (facts.agreed + 1) / (facts.agreed + 2 + A_MISS_WEIGHS * facts.missed)
     objections = {
         Guard.NO_RECORD: facts.agreed < AGREEMENTS_NEEDED,
-        Guard.NEW_WORDING: not run.memo.get("is_familiar"),
+        Guard.NEW_WORDING: not facts.is_familiar,
         Guard.NEAR_REAL: facts.is_near_real,
         # A source that says when it ends would otherwise fire on unseen.
         Guard.LASTING: facts.case.has_state,

@@ -1,8 +1,10 @@
 """Starts investigations: most important case first, and only as fast as they can be worked."""
 
-from collections.abc import Mapping
+import logging
+from collections.abc import Mapping, Sequence
 
-from django.db.models import QuerySet
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F, QuerySet
 
 from accounts.models import User
 from agents.investigator import closer, proposing, triggers
@@ -15,6 +17,8 @@ from agents.tools import builtin
 from triage import context, lifecycle
 from triage.models import Case, Queue
 from triage.vocabulary import Criticality, Severity
+
+logger = logging.getLogger(__name__)
 
 # A case is not given a run until one of these is free, so a more important one can still overtake.
 AT_ONCE = 6
@@ -30,27 +34,31 @@ HELPERS = (0, 3, 6, team.MOST_HELPERS)
 def start_next(cast: Mapping[str, Role]) -> bool:
     """Says whether any case was looked at."""
     queues = budgets.with_budget_left(list(Queue.objects.filter(uses_model=True)))
-    by_id = {queue.pk: queue for queue in queues}
-    changed = Case.objects.filter(changes__gt=0, queue__in=queues).order_by("-priority", "pk")
-    working = Run.objects.filter(state=RunState.WORKING, parent=None, is_trial=False)
-    # A case that changes during its run keeps the change for afterwards.
-    changed = changed.exclude(pk__in=unfinished().values("case"))
-    if not changed.exists():
+    if not changed(queues).exists():
         return False
+    working = Run.objects.filter(state=RunState.WORKING, parent=None, is_trial=False)
     with lifecycle.changing_cases():
         if working.count() >= AT_ONCE:
             return False
-        for case in changed[:LOOKED_AT]:
+        for case in changed(queues).prefetch_related("queue")[:LOOKED_AT]:
             Case.objects.filter(pk=case.pk).update(changes=0)
-            case.queue = by_id[case.queue_id]
-            unasked = case.runs.filter(asker=None, parent=None, is_trial=False)
-            if triggers.wakes(case, case.queue) and unasked.count() < UNASKED_RUNS_A_CASE:
-                if not second_opinion.is_for(case):
-                    investigate(case, cast)
-                elif second_opinion.is_needed(case):
-                    second_opinion.start(case, cast[second_opinion.ROLE.name])
-                break
+            try:
+                if _start(case, cast):
+                    break
+            except (InterfaceError, OperationalError):
+                raise
+            # It would otherwise stay first in line for ever.
+            except Exception:
+                logger.exception("%s cannot be investigated, and stays with people.", case)
     return True
+
+
+def changed(queues: Sequence[Queue]) -> QuerySet[Case]:
+    """One that changes during its run keeps the change for afterwards."""
+    # Given the bare column, SQLite reads every case that the queues ever had.
+    cases = Case.objects.alias(unindexed_queue=F("queue_id") + 0)
+    cases = cases.filter(changes__gt=0, unindexed_queue__in=[queue.pk for queue in queues])
+    return cases.exclude(pk__in=unfinished().values("case")).order_by("-priority", "pk")
 
 
 def unfinished() -> QuerySet[Run]:
@@ -90,6 +98,17 @@ def opening(case: Case, *, is_trial: bool) -> list[Step]:
     if actions := proposing.actions_in(case):
         steps.append(transcript.given("actions", actions))
     return [*steps, transcript.told("Investigate this case.")]
+
+
+@transaction.atomic
+def _start(case: Case, cast: Mapping[str, Role]) -> Run | None:
+    unasked = case.runs.filter(asker=None, parent=None, is_trial=False)
+    if not triggers.wakes(case, case.queue) or unasked.count() >= UNASKED_RUNS_A_CASE:
+        return None
+    if not second_opinion.is_for(case):
+        return investigate(case, cast)
+    role = cast[second_opinion.ROLE.name]
+    return second_opinion.start(case, role) if second_opinion.is_needed(case) else None
 
 
 def _signs_of_weight(case: Case) -> int:

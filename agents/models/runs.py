@@ -88,7 +88,7 @@ class Run(models.Model):
     # What people can later agree with or not: a class, or a queue's name.
     advice = models.CharField(max_length=100, blank=True)
     answer_json = models.TextField(default="null")
-    # What its agent keeps about the case as the run saw it.
+    # What its agent keeps about the case as the run saw it, and the runtime about its tools.
     memo = models.JSONField(default=dict)
     # Names the model and its instructions. A record is earned under one name.
     edition = models.CharField(max_length=150)

@@ -59,7 +59,7 @@ class Kit:
             "input_schema": transform_schema(self.role.contract),
             "strict": True,
         }
-        tools = [(tool.name, tool.description, tool.input) for tool in self.in_hand.values()]
+        tools = [(tool.name, tool.description, tool.shown_input) for tool in self.in_hand.values()]
         tools += [(name, *about) for name, about in self._own.items()]
         keys = ("name", "description", "input_schema")
         return [finish, *(dict(zip(keys, each, strict=True)) for each in tools)]
@@ -126,5 +126,5 @@ def _step(call: Call, outcome: calling.Outcome) -> Step:
     if outcome.error:
         cause = f"The tool failed, so nothing is known either way: {outcome.error}"
         return transcript.error(call, cause, milliseconds=outcome.milliseconds)
-    found = "No results. The tool worked, and found nothing." if outcome.is_empty else outcome.data
+    found = transcript.NO_RESULTS if outcome.is_empty else outcome.data
     return transcript.result(call, found, milliseconds=outcome.milliseconds)

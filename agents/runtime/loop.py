@@ -98,10 +98,13 @@ def _ask(run: Run, role: Role, steps: list[Step], kit: Kit) -> None:
     last_call = run.steps_left == 1 and steps[-1].kind != Kind.MODEL
     warning = [transcript.told("This is your last step. Call `finish` now.")] if last_call else []
     tools = kit.described()
+    if (tools_json := json.dumps(tools)) != run.tools_json:
+        runs.change(run, tools_json=tools_json, memo=run.memo | {"tools_since": steps[-1].pk})
+    messages = transcript.messages(steps + warning, run.memo["tools_since"])
     runs.hold(run, role.timeout)
     try:
         with tracing.span(f"chat {run.model}", run.trace_id, run=run.pk):
-            turn = model.call(run, transcript.messages(steps + warning), tools, role.timeout)
+            turn = model.call(run, messages, tools, role.timeout)
     except model.Failed as failure:
         if failure.may_retry:
             runs.release(run)
@@ -116,7 +119,6 @@ def _ask(run: Run, role: Role, steps: list[Step], kit: Kit) -> None:
             run,
             *warning,
             turn,
-            tools_json=json.dumps(tools),
             steps_left=run.steps_left - 1,
             model_calls=run.model_calls + 1,
             tokens=run.tokens + sum(turn.usage.values()),

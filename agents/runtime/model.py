@@ -26,7 +26,7 @@ BACK_OFF = [timedelta(seconds=seconds) for seconds in (2, 10, 30, 120)]
 LONGEST_PAUSE = timedelta(hours=1)
 # A wrong key, an empty account or an unknown model would fail every case in the queue alike.
 AFTER_A_REJECTION = timedelta(minutes=5)
-PAUSE = "model pause"
+PAUSE = "model-pause"
 
 
 class Pause(NamedTuple):

@@ -12,6 +12,8 @@ from common.text import canonical
 
 # About 4,000 tokens. A narrow tool needs no more, and ten such results still fit a run's budget.
 RESULT_LIMIT = 12_000
+NO_RESULTS = "No results. The tool worked, and found nothing."
+THINKING = ("thinking", "redacted_thinking")
 
 
 class Call(NamedTuple):
@@ -29,10 +31,10 @@ def told(words: str) -> Step:
 
 
 def result(call: Call, data: object, *, milliseconds: int = 0, kind: Kind = Kind.RESULT) -> Step:
-    data = masked(json.loads(json.dumps(data, cls=DjangoJSONEncoder), parse_constant=str))
-    content = {"data": data}
-    if len(text := json.dumps(data, ensure_ascii=False)) > RESULT_LIMIT:
-        note = f"Only {RESULT_LIMIT:,} of {len(text):,} characters are shown. Ask for less."
+    whole = json.dumps(data, cls=DjangoJSONEncoder, ensure_ascii=False)
+    content = {"data": masked(json.loads(whole, parse_constant=str))}
+    if len(text := json.dumps(content["data"], ensure_ascii=False)) > RESULT_LIMIT:
+        note = f"Only {RESULT_LIMIT:,} of {len(whole):,} characters are shown. Ask for less."
         content = {"cut": note, "data": text[:RESULT_LIMIT]}
     return Step(
         kind=kind,
@@ -86,11 +88,13 @@ def text_of(step: Step) -> str:
     return json.dumps(label | {"tool": step.tool} | step.content, ensure_ascii=False)
 
 
-def messages(steps: Sequence[Step]) -> list[dict[str, Any]]:
+def messages(steps: Sequence[Step], tools_since: int) -> list[dict[str, Any]]:
+    """The API refuses thinking that was done with other tools: that up to step `tools_since`."""
     turns: list[dict[str, Any]] = []
     for step in steps:
         role = "assistant" if step.kind == Kind.MODEL else "user"
-        if not (blocks := _blocks(step)):
+        blocks = [b for b in _blocks(step) if b["type"] not in THINKING or step.pk > tools_since]
+        if not blocks:
             continue
         if not turns or turns[-1]["role"] != role:
             turns.append({"role": role, "content": []})

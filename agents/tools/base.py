@@ -1,3 +1,4 @@
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -5,6 +6,7 @@ from typing import Any, Self
 
 from accounts.models import AGENTS, User
 from agents.models import Run
+from approvals.arguments import check_schema
 from triage import rights
 from triage.models import Case, Queue
 
@@ -24,7 +26,8 @@ class Scope:
     case: Case | None
     # The queues whose cases and runbooks it may read.
     queue_ids: frozenset[int]
-    groups: frozenset[str]
+    # The groups of each party that it acts for: the asker, the agents, or both.
+    parties: tuple[set[str], ...]
     asker: str
     trace_id: str
     # In an evaluation, the time from which verdicts are hidden.
@@ -33,17 +36,17 @@ class Scope:
     @classmethod
     def of(cls, run: Run) -> Self:
         """All who work in a queue read its runs, so only a private one has its asker's rights."""
-        queue_ids, groups, asker = {run.queue_id}, {AGENTS}, run.asker
+        queue_ids, asker = {run.queue_id}, run.asker
+        parties = [groups_of(asker)] if asker else []
         if asker and run.is_private:
             queue_ids = {queue.pk for queue in rights.queues_of(asker) if queue.uses_model}
-            groups = groups_of(asker)
-        elif asker and AGENTS not in groups_of(asker):
-            groups = set()
+        else:
+            parties.append({AGENTS})
         return cls(
             run.queue,
             run.case,
             frozenset(queue_ids),
-            frozenset(groups),
+            tuple(parties),
             asker.username if asker else "",
             run.trace_id,
             run.case.started_at if run.case and run.is_trial else None,
@@ -67,6 +70,19 @@ class Tool:
     @property
     def declared_as(self) -> str:
         return self.server or self.name
+
+    @property
+    def shown_input(self) -> Schema:
+        """The API takes no choice at the top of a schema. Calls are still checked against it."""
+        return {k: v for k, v in self.input.items() if k not in ("anyOf", "oneOf", "allOf")}
+
+
+def check_input(schema: Schema) -> None:
+    """Raises ValueError for a schema over which the API would refuse every request."""
+    check_schema(schema)
+    for name in schema.get("properties", {}):
+        if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name):
+            raise ValueError(f"the input {name!r} may have only 64 letters, digits, _, . and -")
 
 
 def groups_of(user: User) -> set[str]:

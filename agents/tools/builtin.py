@@ -19,6 +19,8 @@ from triage.placing import hour_of
 from triage.vocabulary import Entity
 
 LISTED = 15
+# No index finds words, and a step that outlasts its lease is done again.
+CASES_SEARCHED = 100_000
 ALERTS_SHOWN = 4
 # So that one large original cannot push the others, or the case's own facts, past the cut.
 ORIGINAL_SHOWN = 2_000
@@ -34,9 +36,11 @@ def brief(case: Case, *, hide_verdict: bool = False) -> dict[str, Any]:
             "request": case.request.text,
             "messages": [] if hide_verdict else list(said),
         }
+    # A guard can be a person's verdict, or follow from it.
+    if not hide_verdict:
+        facts["kept_open_because"] = case.get_guard_display() or "No rule or pattern covers it."
     return facts | {
         "assets": [_asset(each) for each in Inventory(case.entity_list).of(case.entity_list)],
-        "kept_open_because": case.get_guard_display() or "No rule or pattern covers it.",
         "latest_alerts": list(map(_alert, case.alerts.order_by("-joined", "-pk")[:ALERTS_SHOWN])),
     }
 
@@ -64,7 +68,8 @@ def similar_cases(arguments: Arguments, scope: Scope) -> object:
     if scope.as_of:
         cases = cases.filter(verdict_at__lt=scope.as_of)
     if words := arguments.get("words", "").strip():
-        return _listing(selectors.search(cases, words).order_by("-pk"), scope)
+        latest = cases.filter(pk__gt=(scope.case.pk if scope.case else 0) - CASES_SEARCHED)
+        return _listing(selectors.search(latest, words).order_by("-pk"), scope)
     alike = cases.filter(pattern=scope.case.pattern if scope.case else "")
     return _listing(alike.order_by("-verdict_at"), scope)
 
@@ -142,7 +147,7 @@ TOOLS = [
     Tool(
         "similar_cases",
         "What did people say of earlier cases like this one? With no words, those with the same "
-        "title; with words, those that contain them all.",
+        "title; with words, recent ones that contain them all.",
         {"type": "object", "properties": {"words": {"type": "string", "maxLength": 300}}},
         similar_cases,
         {"type": "object", "required": ["cases"]},

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextvars import copy_context
@@ -50,6 +51,12 @@ def call_all(
             place, (name, until) = calls[call]
             Slot.objects.filter(name=name, held_until=until).update(held_until=clock.now())
             yield place, call.result()
+
+
+def under_way() -> Counter[str]:
+    """The calls that each declared tool has, across all workers."""
+    held = Slot.objects.filter(held_until__gt=clock.now()).values_list("name", flat=True)
+    return Counter(name.rpartition(":")[0] for name in held)
 
 
 def _take_slot(tool: Tool) -> tuple[str, datetime] | None:

@@ -86,14 +86,19 @@ def refresh(case: Case, *, actor: User, tool: str, entity: str) -> None:
 def fetch_next() -> bool:
     """Make one lookup that is due, and say whether there was any."""
     now = clock.now()
+    due = Lookup.objects.filter(due_at__lte=now)
+    if not due.exists():
+        return False
+    specs, calls = ToolSpec.all(), calling.under_way()
+    due = due.exclude(tool__in=[n for n, spec in specs.items() if calls[n] >= spec.concurrency])
     # Someone is waiting for those that have an asker.
-    lookup = Lookup.objects.filter(due_at__lte=now).order_by("-asker", "due_at").first()
+    lookup = due.order_by("-asker", "due_at").first()
     if lookup is None:
         return False
     if not Lookup.objects.filter(pk=lookup.pk, due_at=lookup.due_at).update(due_at=now + LEASE):
         return True
     wake("agents.look_up")
-    mine, spec = Lookup.objects.filter(pk=lookup.pk), ToolSpec.all().get(lookup.tool)
+    mine, spec = Lookup.objects.filter(pk=lookup.pk), specs.get(lookup.tool)
     if spec is None or spec.lookup is None:
         mine.delete()
     elif (outcome := _call(spec, lookup)) is None:
@@ -152,7 +157,7 @@ def _call(spec: ToolSpec, lookup: Lookup) -> calling.Outcome | None:
     if tool is None or len(required := tool.input.get("required", [])) != 1:
         return calling.Outcome(error="its MCP server lists no such tool with one required input.")
     case = Case.objects.select_related("queue").get(pk=lookup.case_id)
-    scope = Scope(case.queue, case, frozenset(), frozenset(), lookup.asker, case.trace_id)
+    scope = Scope(case.queue, case, frozenset(), (), lookup.asker, case.trace_id)
     return dict(calling.call_all([(tool, {required[0]: lookup.value})], scope)).get(0)
 
 

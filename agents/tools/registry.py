@@ -24,7 +24,7 @@ def tools_for(scope: Scope) -> list[Tool]:
     states = ToolState.objects.in_bulk()
     tools = list(builtin.TOOLS)
     for spec in ToolSpec.all().values():
-        if spec.serves(scope.queue.name) and spec.admits(scope.groups):
+        if spec.serves(scope.queue.name) and all(map(spec.admits, scope.parties)):
             tools += tools_of(spec, states.get(spec.name))
     off = {name for name, state in states.items() if state.is_off}
     return [tool for tool in tools if tool.declared_as not in off]

@@ -5,12 +5,13 @@ import logging
 import re
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
 from django.db.models import Q
 
 from agents.models import ToolState
 from agents.tools import outside
-from agents.tools.base import ToolError
+from agents.tools.base import ToolError, check_input
 from agents.tools.specs import ToolSpec
 from approvals import oversight, proposals
 from approvals.definitions import Definition
@@ -44,10 +45,9 @@ def list_next() -> bool:
         except ToolError as error:
             mine.update(error=storable(str(error)))
             return True
-        absent = sorted(set(spec.read_only) - {tool["name"] for tool in listed})
+        listed, fault = _usable(spec, listed)
         with lifecycle.changing_cases(), oversight.watching():
-            error_text = f"it has no tool {absent[0]!r}." if absent else ""
-            mine.update(listed_json=json.dumps(listed), error=error_text)
+            mine.update(listed_json=json.dumps(listed), error=storable(fault))
             offer_writes()
         return True
     return False
@@ -70,6 +70,21 @@ def offer_writes() -> None:
             action.definition_json = (new or action).definition_json
             action.save()
     Action.objects.bulk_create(wanted.values())
+
+
+def _usable(spec: ToolSpec, listed: list[dict[str, Any]]) -> tuple[list[dict[str, Any]], str]:
+    """All but the read-only tools that no model can be shown, and what is wrong with the list."""
+    tools, faults = {tool["name"]: tool for tool in listed}, []
+    for name in dict.fromkeys(spec.read_only):
+        if name not in tools:
+            faults.append(f"it has no tool {name!r}.")
+            continue
+        try:
+            check_input(tools[name]["input"])
+        except ValueError as error:
+            del tools[name]
+            faults.append(f"its tool {name!r} is left out: {shorten(str(error), 200)}.")
+    return list(tools.values()), " ".join(faults)
 
 
 def _writes() -> Iterator[Action]:

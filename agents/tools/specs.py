@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from agents.declared import ForQueues
-from agents.tools.base import Schema, takes
+from agents.tools.base import Schema, check_input, takes
 from approvals import templating
 from approvals.arguments import check_schema
 from approvals.definitions import Policy
@@ -61,7 +61,7 @@ class ToolSpec(ForQueues):
         names = templating.names_in(self.http.templates() if self.http else [])
         return self.input or takes(**{name: {"type": "string"} for name in names})
 
-    def admits(self, groups: frozenset[str] | set[str]) -> bool:
+    def admits(self, groups: set[str]) -> bool:
         return self.groups is None or not groups.isdisjoint(self.groups)
 
     @model_validator(mode="after")
@@ -82,7 +82,7 @@ class ToolSpec(ForQueues):
     def its_arguments_can_be_given(self) -> Self:
         if self.calculate and not self.input:
             raise ValueError("give input, the schema of what it calculates from")
-        check_schema(self.schema_in)
+        check_input(self.schema_in)
         check_schema({"properties": {"output": self.output or {}}})
         required = self.schema_in.get("required", [])
         for name in templating.names_in(self.http.templates() if self.http else []):

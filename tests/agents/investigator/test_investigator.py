@@ -1,5 +1,6 @@
 import pytest
 
+from agents import record
 from agents.models import Run
 from approvals.models import Proposal
 from tests.claude import call, calls, finish
@@ -235,6 +236,23 @@ def test_an_earned_record_does_not_get_past_the_gates_other_guards(armed, claude
     assert plead(armed, claude).guard == "no_record"
 
 
+def test_it_closes_neither_on_finding_nothing_nor_on_words_that_came_after_its_run(armed, claude):
+    earn(armed, claude)
+    case = armed.alert("Disk full", "build-1", description="It is nearly full")
+    claude.will(calls(call("asset", name="nobody")), finish("noise", cite=("asset", "No results")))
+    armed.think(case)
+    assert case.guard == "new_wording"
+    armed.verdict(case, "expected")
+
+    armed.switch(learned_closing=False)
+    case = plead(armed, claude)
+    assert case.guard == "advising"
+    assert armed.alert("Disk full", "build-1", description="of encrypted files") == case
+    armed.switch(learned_closing=True)
+    case.refresh_from_db()
+    assert (case.state, case.guard) == ("open", "new_wording")
+
+
 def test_the_most_important_case_comes_first_and_closed_ones_never(armed, claude):
     claude.otherwise = finish()
     for severity in "low", "high", "medium":
@@ -261,6 +279,19 @@ def test_a_trigger_narrows_it_or_wakes_it_on_a_change(desk, claude):
     assert desk.think(low).reason == "finished"
 
 
+def test_agreeing_with_a_verdict_that_it_was_shown_is_not_counted(desk, claude):
+    claude.otherwise = finish()
+    known = desk.alert("Known")
+    desk.verdict(known, "real")
+    desk.wait(seconds=1)
+    desk.call("ana", f"/cases/{known.pk}/investigation", {})
+    desk.think(unknown := desk.alert("Unknown"))
+    desk.verdict(unknown, "real")
+
+    (its,) = record.of_runs(Run.objects.all())
+    assert (its.answers, its.compared, its.agreed) == (2, 1, 1)
+
+
 def test_a_queue_can_opt_out_and_a_desk_with_no_key_is_whole(desk, claude, settings):
     desk.change_queue(model=False)
     case = desk.alert()
@@ -285,4 +316,6 @@ def test_an_auditor_of_its_close_is_not_shown_its_run(armed, claude):
     browser = armed.browser("sam")
     assert case.audits.exists()
     assert "It is noise." not in browser.get(f"/cases/{case.pk}/").text
-    assert browser.get(f"/runs/{case.runs.get().pk}/").status_code == 404
+    path = f"/runs/{case.runs.get().pk}/"
+    assert browser.get(path).status_code == 404
+    assert path not in browser.get("/agents/").text

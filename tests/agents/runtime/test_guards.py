@@ -1,12 +1,17 @@
 import pytest
 from django.core.management import call_command
+from django.db import connection
 
 from agents import working
+from agents.investigator import starting
 from agents.models import Run, Spend
+from agents.runbooks import search
 from agents.runtime import loop, model, runs
 from agents.runtime.masking import masked
 from approvals.models import Proposal
-from tests.claude import HANG, Fault, Turn, call, calls, finish, text
+from tests.claude import HANG, Fault, Turn, call, calls, finish, text, thought
+from triage.models import Case
+from triage.vocabulary import Guard
 
 pytestmark = pytest.mark.promise(2)
 
@@ -113,11 +118,41 @@ def test_only_an_explicit_finish_is_an_answer(armed, claude, reaches_a_person, s
 
 
 def test_a_paused_turn_and_its_thinking_are_sent_back_as_they_came(desk, claude):
-    thought = {"type": "thinking", "thinking": "Hm.", "signature": "c2ln"}
-    claude.will(Turn([thought, {"type": "text", "text": "So far"}], "pause_turn"), finish())
+    words = {"type": "text", "text": "So far"}
+    claude.will(lambda asked: Turn([thought(asked), words], "pause_turn"), finish())
 
     assert desk.think(desk.alert()).reason == "finished"
-    assert claude.asked[1]["messages"][-1]["content"][0] == thought
+    assert claude.asked[1]["messages"][-1]["content"] == [thought(claude.asked[0]), words]
+
+
+def test_thinking_is_left_out_once_the_tools_that_it_was_bound_to_change(desk, claude):
+    tools = [{"name": f"t{n}", "description": "A sum.", "calculate": "input.n"} for n in range(15)]
+    desk.apply(tools=[tool | {"input": {"type": "object"}} for tool in tools])
+    claude.will(
+        lambda asked: calls(thought(asked), call("pick_tools", names=["t1"])),
+        lambda asked: calls(thought(asked), call("t1")),
+        finish(),
+    )
+
+    assert desk.think(desk.alert()).reason == "finished"
+    assert [asked.words.count("Hm.") for asked in claude.asked] == [0, 0, 1]
+
+
+def test_a_case_that_cannot_be_started_holds_up_no_other(
+    armed, claude, reaches_a_person, monkeypatch
+):
+    bad, good = armed.alert("Bad", severity="high"), armed.alert("Good")
+    monkeypatch.setattr(search, "for_case", lambda case: 1 / 0 if case == bad else None)
+    claude.will(finish())
+
+    assert (armed.think(good).reason, armed.think(bad)) == ("finished", None)
+    monkeypatch.undo()
+    reaches_a_person(bad)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by a table's size.")
+def test_an_idle_sweep_reads_only_the_cases_that_changed(desk):
+    assert "case_changed" in starting.changed([desk.alert().queue]).order_by().explain()
 
 
 @pytest.mark.parametrize("status", [429, 529])
@@ -129,6 +164,7 @@ def test_retry_after_pauses_every_run_and_holds_no_worker(desk, claude, status):
     desk.wait(seconds=39)
     desk.think()
     assert len(claude.asked) == 1
+    assert "cannot be reached" in desk.browser("ana").get(f"/cases/{first.pk}/").text
     assert "resume" in desk.browser("sam").get("/agents/").text
     desk.wait(seconds=1)
     assert [desk.think(case).reason for case in (first, second)] == ["finished", "finished"]
@@ -222,6 +258,12 @@ SECRETS = [
     "postgres://bob:hunter2x@db/app",
     "DB_PASSWORD=hunter2x ./run",
     "login --password hunter2x now",
+    "Authorization=Bearer hunter2x",
+    "password    = hunter2x",
+    "'password' => 'hunter2x'",
+    "<wsse:Password>hunter2x</wsse:Password>",
+    "Connect-Db -Password hunter2x",
+    {"Key": "db_password", "Value": "hunter2x"},
     "mysql -u root -phunter2x",
     '{"client_secret": "two hunter2x"}',
     "/cb?a=1&access_token=hunter2x&b=2",
@@ -236,6 +278,16 @@ def test_secrets_are_masked_and_ordinary_words_are_not():
         assert "hunter2x" not in str(masked(secret)), secret
     for plain in "Failed password for bob", "Basic authentication failed", {"tokens_used": 5}:
         assert masked(plain) == plain
+    for plain in "bob : PWD=/home/bob ; USER=root", {"has_password": True}, "Bad-password alarm":
+        assert masked(plain) == plain
+
+
+def test_only_so_much_of_a_huge_or_deep_value_is_read():
+    deep = []
+    for _ in range(5_000):
+        deep = [deep]
+    for value in deep, "-" * 10**6, ["word"] * 10**6, dict.fromkeys(map(str, range(10**5)), "x"):
+        assert len(str(masked(value))) < 200_000
 
 
 def test_nothing_secret_or_unstorable_is_sent_or_kept(desk, claude, monkeypatch):
@@ -254,6 +306,7 @@ def test_eval_scores_past_verdicts_unseen_and_changes_nothing(armed, claude, cap
     monkeypatch.setattr("watchdesk.schema.ensure", lambda: None)
     for verdict in "noise", "real", "noise":
         armed.teach(verdict=verdict)
+    Case.objects.filter(verdict="real").update(guard=Guard.REAL)
     seen, before = [], armed.events()
 
     def always_noise(asked):
@@ -262,6 +315,7 @@ def test_eval_scores_past_verdicts_unseen_and_changes_nothing(armed, claude, cap
         found = asked.result("similar_cases")["data"]
         seen.append(len(found["cases"]) if isinstance(found, dict) else 0)
         assert "verdict_of_a_person" not in asked.result("case")["data"]
+        assert Guard.REAL.label not in asked.words
         return finish("noise")(asked)
 
     claude.otherwise = always_noise

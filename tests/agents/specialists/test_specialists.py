@@ -1,6 +1,10 @@
+import threading
+import time
+
 from agents import working
 from agents.models import Run
 from tests.claude import Fault, call, calls, finish, text
+from tests.helpers import at_once
 
 
 def hand(specialist, question="What do you find?"):
@@ -108,3 +112,28 @@ def test_the_leads_cap_covers_its_specialists(desk, claude):
 
     endings = [each.reason for each in run.team().order_by("pk")]
     assert endings == ["spend_cap", "finished", "spend_cap"]
+
+
+def test_workers_side_by_side_take_each_step_once_and_leave_no_lead_waiting(committed_desk, claude):
+    together = threading.Barrier(3, timeout=30)
+
+    def script(asked):
+        if "delegate" not in asked.tools:
+            together.wait()
+            return report(asked)
+        if len(asked["messages"]) == 1:
+            return calls(hand("historian"), hand("profiler"), hand("librarian"))
+        return finish()(asked)
+
+    def work():
+        deadline = time.monotonic() + 60
+        while not Run.objects.filter(agent="lead", state="ended") and time.monotonic() < deadline:
+            if not working.step():
+                time.sleep(0.01)
+
+    claude.otherwise, case = script, committed_desk.alert(severity="critical")
+
+    at_once(*[work] * 5)
+
+    assert list(case.runs.values_list("status", flat=True)) == ["answered"] * 4
+    assert len(claude.asked) == 5

@@ -2,13 +2,16 @@ import socket
 import subprocess
 import sys
 import threading
+from datetime import timedelta
 
 import pytest
 
 from accounts.models import User
 from agents import working
-from agents.tools import lookups
+from agents.models import Slot
+from agents.tools import lookups, outside
 from approvals.models import Proposal
+from common import clock
 from tests.claude import call, calls, finish
 from tests.helpers import ROOT, at_once, rule
 from tests.live.desk import eventually, free_port
@@ -248,3 +251,40 @@ def test_applying_twice_is_once(desk, target, tmp_path):
     }
 
     assert (len(desk.apply(**sections)), desk.apply(**sections)) == (4, [])
+
+
+def test_no_tools_schema_makes_the_api_refuse_every_run(desk, claude, monkeypatch):
+    either = {"type": "object", "anyOf": [{"required": ["id"]}, {"required": ["name"]}]}
+    schemas = {"either": either, "odata": {"properties": {"$filter": {}}}, "bad": {"required": 1}}
+    listed = [{"name": name, "description": "", "input": each} for name, each in schemas.items()]
+    monkeypatch.setattr(outside, "list_tools", lambda _: listed)
+    desk.apply(tools=[{"name": "mdm", "mcp": {"command": SERVER}, "read_only": list(schemas)}])
+    desk.look_up()
+
+    assert use(desk, claude, call("mdm__either"))[0]["is_error"]
+    assert [name for name in claude.asked[0].tools if "mdm" in name] == ["mdm__either"]
+    assert desk.browser("sam").get("/agents/").text.count("is left out") == 2
+
+
+@pytest.mark.promise(8)
+def test_an_investigation_on_request_has_the_tools_of_both_its_asker_and_the_agents(
+    desk, claude, target
+):
+    groups = {"both": ["agents", "analysts"], "theirs": ["agents"], "hers": ["analysts"]}
+    desk.apply(tools=[geo(target, name=name, groups=each) for name, each in groups.items()])
+    claude.will(finish())
+
+    desk.call("ana", f"/cases/{desk.alert().pk}/investigation", {})
+    desk.think()
+
+    assert claude.asked[0].tools.keys() & groups.keys() == {"both"}
+
+
+def test_lookups_wait_untouched_while_their_tool_is_at_its_limit(desk, target):
+    desk.apply(tools=[geo(target, concurrency=1, lookup={"entity": "ip"})])
+    desk.alert(ip="10.0.0.1")
+    Slot.objects.create(name="geo:0", held_until=clock.now() + timedelta(seconds=5))
+
+    assert not lookups.fetch_next()
+    desk.wait(seconds=5)
+    assert (lookups.fetch_next(), len(target.reads)) == (True, 1)
