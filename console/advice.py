@@ -30,6 +30,10 @@ class Said:
         ]
 
     @cached_property
+    def pause(self) -> model.Pause | None:
+        return model.pause()
+
+    @cached_property
     def collected(self) -> list[Step]:
         """What a run that gave no answer had found."""
         steps = Step.objects.filter(run__in=self.run.team(), kind=Kind.RESULT)

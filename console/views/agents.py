@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
@@ -28,8 +29,9 @@ def agents(request: Request) -> HttpResponse:
         for spec in ToolSpec.all().values()
         if user.is_superuser or (any(map(spec.serves, names)) and spec.admits(groups))
     ]
-    # An open case's run can sway no audit.
+    # A run on a case that may be under audit would sway the auditor.
     runs = selectors.visible_runs(user).filter(parent=None, case__closer="")
+    runs = runs.filter(Q(case__closed_at=None) | Q(case__sampled_closer=""))
     context = {
         "is_on": model.is_on(),
         "pause": model.pause(),
