@@ -22,7 +22,19 @@ LATE_AFTER = timedelta(seconds=60)
 
 def step() -> bool:
     """Do one batch of each stage, and say whether there was anything to do."""
-    return bool(grouping.group_batch() + _judge_batch())
+    try:
+        grouped = grouping.group_batch(coordinator.judge)
+    except (InterfaceError, OperationalError):
+        raise
+    except Exception:
+        logger.exception("A batch could not be grouped and judged in one go.")
+        grouped = grouping.group_batch()
+    return bool(grouped + _judge_batch())
+
+
+def is_behind() -> bool:
+    """Whether half a batch is already waiting."""
+    return any(rows.order_by()[BATCH // 2 :].exists() for rows in (grouping.ungrouped(), _due()))
 
 
 def drain() -> None:

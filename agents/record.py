@@ -1,10 +1,10 @@
 """How each agent has been doing lately. The Agents page and `eval` count in the same way."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
 
 from agents.models import Finding, Run, RunState
 from triage.models import Queue
@@ -27,6 +27,8 @@ class Record:
     reasons: Counter[str] = field(default_factory=Counter)
     # By (what it advised, what a person said).
     pairs: Counter[tuple[str, str]] = field(default_factory=Counter)
+    # Those on which it gave advice, and a person answered.
+    cases: set[int] = field(default_factory=set)
 
     @property
     def steps_a_run(self) -> float:
@@ -62,17 +64,21 @@ def lately(queues: Sequence[Queue]) -> list[Record]:
 
 def of_runs(runs: QuerySet[Run]) -> list[Record]:
     records: dict[str, Record] = {}
+    # Outside an evaluation, a run is shown the verdict that its case already has.
+    was_told = Q(is_trial=False, case__verdict_at__lt=F("started_at"))
+    uncounted = ExpressionWrapper(was_told | Q(is_private=True), BooleanField())
     for agent, reason, calls, tokens, cost, advice, parent, *said in runs.values_list(
         *("agent", "reason", "model_calls", "tokens", "cost", "advice", "parent"),
-        *("is_private", "case__verdict", "case__request__example__queue__name"),
+        *("case", uncounted, "case__verdict", "case__request__example__queue__name"),
     ):
         record = records.setdefault(agent, Record(agent, is_model=True))
         record.answers, record.model_calls = record.answers + 1, record.model_calls + calls
         record.tokens += tokens
         record.cost = record.cost if cost is None else (record.cost or 0) + cost
         record.reasons[reason] += 1
-        is_private, verdict, queue = said
-        if (verdict or queue) and not (parent or is_private):
+        case, is_uncounted, verdict, queue = said
+        if (verdict or queue) and not (parent or is_uncounted or case in record.cases):
+            record.cases |= {case} if advice else set()
             record.pairs[advice, verdict or queue] += 1
     return sorted(records.values(), key=lambda record: -record.answers)
 
@@ -82,7 +88,6 @@ def _of_findings(queues: Sequence[Queue], skipped: set[str]) -> Iterable[Record]
     newest = Finding.objects.order_by("-pk").values("pk")[: 2 * LATEST]
     rows = Finding.objects.filter(pk__in=newest, case__queue__in=queues).exclude(agent__in=skipped)
     records: dict[str, Record] = {}
-    compared: dict[str, set[int]] = defaultdict(set)
     for agent, reason, case, verdict, guesses, queue in rows.values_list(
         *("agent", "reason", "case", "case__verdict"),
         *("case__request__guesses", "case__request__example__queue"),
@@ -90,11 +95,11 @@ def _of_findings(queues: Sequence[Queue], skipped: set[str]) -> Iterable[Record]
         record = records.setdefault(agent, Record(agent))
         record.answers += 1
         record.reasons[reason] += 1
-        if case not in compared[agent]:
+        if case not in record.cases:
             if verdict and reason in SAYS_NOISE:
-                compared[agent].add(case)
+                record.cases.add(case)
                 record.pairs[Verdict.NOISE, verdict] += 1
             elif queue and guesses:
-                compared[agent].add(case)
+                record.cases.add(case)
                 record.pairs[str(guesses[0]), str(queue)] += 1
     return sorted(records.values(), key=lambda record: record.agent)

@@ -1,6 +1,8 @@
+import time
 from threading import Semaphore
 
 from celery import shared_task
+from django.db import connection
 
 from agents import pipeline, working
 from agents.investigator import proposing, starting
@@ -9,10 +11,11 @@ from agents.runbooks import upkeep
 from agents.tools import lookups, servers
 from common.wake import repeat
 
+# A batch has a fixed cost, so after a small one it pays to let the next fill.
+FILLING_SECONDS = 0.15
 # SQLite has no queue for its one writer: those who wait look in now and then. Without a pause
 # between batches, senders and analysts would seldom find it free.
-PAUSE_SECONDS = 0.02
-
+SQLITE_PAUSE_SECONDS = 0.02
 _triaging, _routing = Semaphore(1), Semaphore(1)
 _looking_up, _listing, _indexing = Semaphore(4), Semaphore(1), Semaphore(1)
 _working = Semaphore(starting.AT_ONCE)
@@ -20,7 +23,14 @@ _working = Semaphore(starting.AT_ONCE)
 
 @shared_task(name="agents.triage")
 def triage() -> None:
-    repeat(pipeline.step, threads=_triaging, pause=PAUSE_SECONDS)
+    def step() -> bool:
+        done = pipeline.step()
+        if done and not pipeline.is_behind():
+            time.sleep(FILLING_SECONDS)
+        return done
+
+    pause = SQLITE_PAUSE_SECONDS if connection.vendor == "sqlite" else 0
+    repeat(step, threads=_triaging, pause=pause)
 
 
 @shared_task(name="agents.route")
@@ -61,4 +71,4 @@ def forget_lookups() -> None:
 
 @shared_task(name="agents.index_runbooks")
 def index_runbooks() -> None:
-    repeat(lambda: bool(upkeep.catch_up()), threads=_indexing)
+    repeat(upkeep.step, threads=_indexing)

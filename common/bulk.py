@@ -1,82 +1,194 @@
-"""Writes of many rows. The ORM spends several times the database's own cost on building these."""
+"""Writes of many rows. The ORM spends several times the database's own cost on building these.
+
+PostgreSQL gets all the rows as one JSON value, in one statement. SQLite runs in our process, so it
+takes them one by one.
+"""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+from operator import attrgetter
+from typing import Any, TypeVar
 
-from django.db import connection, models
+import orjson
+from django.db import connections, models, transaction
+from django.db.models.base import ModelState
 
 Row = Sequence[Any]
+Table = type[models.Model]
+Made = TypeVar("Made", bound=models.Model)
 
 
 def insert(
-    model: type[models.Model], fields: Sequence[str], rows: Iterable[Row], *, on_conflict: str = ""
+    model: Table, fields: Sequence[str], rows: Iterable[Row], *, on_conflict: str = ""
 ) -> int:
     """Insert rows of values for `fields`, and return how many were written."""
-    columns = ", ".join(_column(model, name) for name in fields)
-    marks = ", ".join(["%s"] * len(fields))
-    conflict = f" ON CONFLICT {on_conflict}" if on_conflict else ""
-    sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks}){conflict}"
-    return _execute(sql, model, fields, rows)
+    return _execute(_insert, model, tuple(fields), rows, on_conflict)
 
 
-def update(model: type[models.Model], fields: Sequence[str], rows: Iterable[Row]) -> None:
+def update(model: Table, fields: Sequence[str], rows: Iterable[Row]) -> None:
     """Set `fields` from rows of their values, each followed by its id."""
-    key = _column(model, model._meta.pk.name)
-    assignments = ", ".join(f"{_column(model, name)} = %s" for name in fields)
-    _execute(
-        f"UPDATE {model._meta.db_table} SET {assignments} WHERE {key} = %s", model, fields, rows
-    )
+    _execute(_update, model, (*fields, model._meta.pk.name), rows, "")
 
 
 def save(objects: Sequence[models.Model], fields: Sequence[str]) -> None:
     if objects:
-        rows = ([*(getattr(each, name) for name in fields), each.pk] for each in objects)
-        update(type(objects[0]), fields, rows)
+        update(type(objects[0]), fields, map(attrgetter(*fields, "pk"), objects))
 
 
-def _column(model: type[models.Model], name: str) -> str:
-    return f'"{model._meta.get_field(name).column}"'  # type: ignore[union-attr]
+def new(model: type[Made], **values: Any) -> Made:
+    """As `model(**values)`, by attribute names, in a tenth of the time. It sends no signal."""
+    fixed, made = _defaults(model)
+    instance = model.__new__(model)
+    vars(instance).update(fixed, _state=ModelState(), **values)
+    for name, default in made:
+        vars(instance).setdefault(name, default())
+    return instance
 
 
-def _adapter(field: object) -> Callable[[Any], Any] | None:
-    if isinstance(field, models.DateTimeField):
-        return connection.ops.adapt_datetimefield_value
-    if isinstance(field, models.JSONField):
-        return json.dumps
-    if isinstance(field, models.IntegerField) and field.choices:
-        return int
-    return None
+@cache
+def _defaults(model: Table) -> tuple[dict[str, Any], list[tuple[str, Callable[[], Any]]]]:
+    fields = model._meta.concrete_fields
+    made = [field for field in fields if field.has_default() and callable(field.default)]
+    return (
+        {field.attname: field.get_default() for field in fields if field not in made},
+        [(field.attname, field.default) for field in made],
+    )
 
 
-def _execute(
-    sql: str, model: type[models.Model], fields: Sequence[str], rows: Iterable[Row]
-) -> int:
-    adapted = [list(row) for row in rows]
-    if not adapted:
-        return 0
-    for index, name in enumerate(fields):
-        if adapt := _adapter(model._meta.get_field(name)):
-            for row in adapted:
-                row[index] = adapt(row[index])
-    with connection.cursor() as cursor:
-        cursor.executemany(sql, adapted)
-        return int(cursor.rowcount)
+def number(objects: Sequence[models.Model]) -> None:
+    """Give new objects their ids. Create them in the same transaction, before numbering more."""
+    if not (objects := [each for each in objects if each.pk is None]):
+        return
+    table, db = objects[0]._meta.db_table, connections["default"]
+    with db.cursor() as cursor:
+        if db.vendor == "postgresql":
+            sql = f"SELECT nextval('{table}_id_seq') FROM generate_series(1, %s::int)"
+            cursor.execute(sql, [len(objects)])
+            ids: Iterable[int] = (row[0] for row in cursor.fetchall())
+        else:
+            cursor.execute(
+                "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [table]
+            )
+            last = cursor.fetchone()[0]
+            ids = range(last + 1, last + 1 + len(objects))
+    for each, pk in zip(objects, ids, strict=True):
+        each.pk = pk
 
 
-def refresh_statistics() -> None:
-    """After a large load, so that the planner does not treat full tables as empty ones."""
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("PRAGMA analysis_limit=1000")
-        cursor.execute("ANALYZE")
+def create(objects: Sequence[models.Model]) -> None:
+    """Insert objects that have their ids."""
+    if objects:
+        names = [field.attname for field in objects[0]._meta.concrete_fields]
+        insert(type(objects[0]), names, map(attrgetter(*names), objects))
+        for each in objects:
+            each._state.adding, each._state.db = False, "default"
 
 
-def add_up(
-    model: type[models.Model], keys: Sequence[str], total: str, changes: Mapping[Any, int]
-) -> None:
+def add_up(model: Table, keys: Sequence[str], total: str, changes: Mapping[Any, int]) -> None:
     """Add each change to `total` in the row with its values for `keys`, which are unique."""
     columns = ", ".join(_column(model, name) for name in keys)
     both = f"({columns}) DO UPDATE SET {total} = {model._meta.db_table}.{total} + excluded.{total}"
     rows = ((*key, change) for key, change in changes.items() if change)
     insert(model, [*keys, total], rows, on_conflict=both)
+
+
+@contextmanager
+def executed(sql: str, parameters: Sequence[Any], keep_plan: bool = True) -> Iterator[Any]:
+    """The cursor of a statement that is run so often that planning it would be most of its cost."""
+    db = connections["default"]
+    with db.cursor() as cursor:
+        if keep_plan and db.vendor == "postgresql" and not db.queries_logged:
+            db.validate_no_broken_transaction()
+            with db.wrap_database_errors:
+                cursor.cursor.execute(sql, parameters, prepare=True)
+        else:
+            cursor.execute(sql, parameters)
+        yield cursor
+
+
+def _execute(
+    statement: Callable[[Table, tuple[str, ...], str, str], str],
+    model: Table,
+    fields: tuple[str, ...],
+    rows: Iterable[Row],
+    on_conflict: str,
+) -> int:
+    if not (rows := list(rows)):
+        return 0
+    db = connections["default"]
+    sql = statement(model, fields, on_conflict, db.vendor)
+    if db.vendor == "postgresql":
+        # The plan of an update depends on the table's size, so it is not kept.
+        with executed(
+            sql, [orjson.dumps(rows, default=tuple).decode()], statement is _insert
+        ) as done:
+            return int(done.rowcount)
+    adapted = list(map(list, rows))
+    for index, adapt in _adapters(model, fields):
+        for row in adapted:
+            row[index] = adapt(row[index])
+    with nullcontext() if db.in_atomic_block else transaction.atomic(), db.cursor() as cursor:
+        cursor.executemany(sql, adapted)
+        return int(cursor.rowcount)
+
+
+@cache
+def _insert(model: Table, fields: tuple[str, ...], on_conflict: str, vendor: str) -> str:
+    columns, values = (_column(model, name) for name in fields), _values(model, fields, vendor)
+    given = (
+        "SELECT {} FROM jsonb_array_elements(%s::jsonb) r" if vendor != "sqlite" else "VALUES ({})"
+    )
+    return (
+        f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) "
+        + given.format(", ".join(values))
+        + (f" ON CONFLICT {on_conflict}" if on_conflict else "")
+    )
+
+
+@cache
+def _update(model: Table, fields: tuple[str, ...], _: str, vendor: str) -> str:
+    values = _values(model, fields, vendor)
+    *changes, key = (f"{_column(model, n)} = {v}" for n, v in zip(fields, values, strict=True))
+    given = "" if vendor == "sqlite" else "FROM jsonb_array_elements(%s::jsonb) r"
+    return f"UPDATE {model._meta.db_table} SET {', '.join(changes)} {given} WHERE {key}"
+
+
+def _values(model: Table, fields: tuple[str, ...], vendor: str) -> list[str]:
+    if vendor == "sqlite":
+        return ["%s"] * len(fields)
+    kinds = [_field(model, name).rel_db_type(connections["default"]) for name in fields]
+    # A cast to varchar(n) would cut a value short without a word.
+    kinds = ["text" if kind.startswith("varchar") else kind for kind in kinds]
+    return [
+        f"r -> {at}" if kind == "jsonb" else f"(r ->> {at})::{kind}"
+        for at, kind in enumerate(kinds)
+    ]
+
+
+def _field(model: Table, name: str) -> Any:
+    return model._meta.get_field(name)
+
+
+def _column(model: Table, name: str) -> str:
+    return f'"{_field(model, name).column}"'
+
+
+@cache
+def _adapters(model: Table, fields: tuple[str, ...]) -> list[tuple[int, Callable[[Any], Any]]]:
+    found: list[tuple[int, Callable[[Any], Any]]] = []
+    for index, field in enumerate(_field(model, name) for name in fields):
+        if isinstance(field, models.DateTimeField):
+            found.append((index, _as_sqlite_time))
+        elif isinstance(field, models.JSONField):
+            found.append((index, json.dumps))
+        elif isinstance(field, models.IntegerField) and field.choices:
+            found.append((index, int))
+    return found
+
+
+@lru_cache(maxsize=1_000)
+def _as_sqlite_time(moment: datetime | None) -> str | None:
+    return str(moment.astimezone(UTC).replace(tzinfo=None)) if moment else None

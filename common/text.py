@@ -8,6 +8,7 @@ from common.errors import Invalid
 # PostgreSQL refuses NUL, and half a surrogate pair has no UTF-8 form.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 NOTE_LIMIT = 10_000
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
 UNITS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 
 
@@ -31,7 +32,7 @@ def written(text: str, field: str, *, required: bool = False) -> str:
 
 def canonical(value: object) -> str:
     """One spelling for each JSON value, in ASCII, fit to hash and to store."""
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return _CANONICAL.encode(value)
 
 
 def sha256(text: str) -> str:

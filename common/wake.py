@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 # A storm of requests needs one message, not one each. The woken task drains all that is waiting.
-QUIET_SECONDS = 0.05
+QUIET_SECONDS = 0.2
 # While the broker is down, requests must not each wait for its time-out.
 BACK_OFF_SECONDS = 5.0
 

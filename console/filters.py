@@ -1,6 +1,6 @@
 """The filters that a queue's URL can carry. Each narrows the cases, and can say how."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -9,8 +9,8 @@ from django.db.models import Q, QuerySet
 from agents import record
 from common.errors import Invalid
 from common.text import storable
-from triage import figures, intrusions, search
-from triage.models import Case, Queue, Sighting, Source
+from triage import figures, intrusions, search, sightings
+from triage.models import Case, Queue, Source
 from triage.vocabulary import Severity
 
 # An entity's older cases are found by search.
@@ -21,11 +21,11 @@ SIGHTINGS = 2_000
 class Filter:
     label: str
     # Raises ValueError or LookupError for a value that it does not know.
-    narrow: Callable[[str], Q]
+    narrow: Callable[[str, Queue], Q]
     spell: Callable[[str], object] = str
 
 
-def _severity(name: str) -> Q:
+def _severity(name: str, queue: Queue) -> Q:
     least = Severity[name.upper()]
     # The priority follows from the severity, and lets the queue's index do the work.
     return Q(severity__gte=least, priority__gte=3 * least)
@@ -35,28 +35,28 @@ def _midnight(day: str, later: int = 0) -> datetime:
     return datetime.combine(date.fromisoformat(day) + timedelta(days=later), time(), UTC)
 
 
-def _entity(name: str) -> Q:
-    seen = Sighting.objects.filter(entity__in=intrusions.names_of(name)).order_by("-hour")
-    return Q(pk__in=list(seen.values_list("case", flat=True)[:SIGHTINGS]))
+def about(name: str, queues: Sequence[Queue]) -> Q:
+    slots = (sightings.Slot(key, q.pk) for key in intrusions.names_of(name) for q in queues)
+    return Q(pk__among=sightings.cases_in(slots, SIGHTINGS))
 
 
-def _owner(name: str) -> Q:
+def _owner(name: str, queue: Queue) -> Q:
     if name == "nobody":
         return Q(claimed_by=None)
     return Q(claimed_by__isnull=False, claimed_by__username=name)
 
 
-def _like(case_id: str) -> Q:
-    pattern = Case.objects.filter(pk=int(case_id)).values_list("pattern", flat=True).first()
+def _like(case_id: str, queue: Queue) -> Q:
+    pattern = queue.cases.filter(pk=int(case_id)).values_list("pattern", flat=True).first()
     return Q(pattern=pattern or "", verdict_at__isnull=False)
 
 
-def _compared(agent: str) -> Q:
-    records = record.lately(list(Queue.objects.all()))
-    return Q(pk__in=[pk for each in records if each.agent == agent for pk in each.cases])
+def _compared(agent: str, queue: Queue) -> Q:
+    records = record.lately([queue])
+    return Q(pk__among=[pk for each in records if each.agent == agent for pk in each.cases])
 
 
-def _span(place: str) -> Q:
+def _span(place: str, queue: Queue) -> Q:
     if not 1 <= int(place) <= len(figures.SPANS) + 1:
         raise ValueError(place)
     return figures.took(int(place))
@@ -69,13 +69,13 @@ def span_name(place: int) -> str:
 
 FILTERS = {
     "severity": Filter("At least", _severity),
-    "source": Filter("Source", lambda name: Q(source__in=Source.objects.filter(name=name)[:1])),
-    "entity": Filter("Entity", _entity),
+    "source": Filter("Source", lambda name, _: Q(source__in=Source.objects.filter(name=name)[:1])),
+    "entity": Filter("Entity", lambda name, queue: about(name, [queue])),
     "owner": Filter("Owner", _owner),
-    "outcome": Filter("Outcome", figures.OUTCOMES.__getitem__),
-    "state": Filter("State", {"open": Q(closed_at=None)}.__getitem__),
-    "since": Filter("Began from", lambda day: Q(started_at__gte=_midnight(day))),
-    "until": Filter("Began up to", lambda day: Q(started_at__lt=_midnight(day, 1))),
+    "outcome": Filter("Outcome", lambda outcome, _: figures.OUTCOMES[outcome]),
+    "state": Filter("State", lambda state, _: {"open": Q(closed_at=None)}[state]),
+    "since": Filter("Began from", lambda day, _: Q(started_at__gte=_midnight(day))),
+    "until": Filter("Began up to", lambda day, _: Q(started_at__lt=_midnight(day, 1))),
     "like": Filter("Verdicts on cases like", _like),
     "compared": Filter("Advised by", _compared),
     "took": Filter("Verdict within", _span, lambda place: span_name(int(place))),
@@ -87,10 +87,11 @@ def given_in(parameters: Mapping[str, object]) -> dict[str, str]:
     return {name: value.strip() for name, value in values.items() if value.strip()}
 
 
-def apply(cases: QuerySet[Case], given: Mapping[str, str]) -> QuerySet[Case]:
+def apply(queue: Queue, given: Mapping[str, str]) -> QuerySet[Case]:
+    cases = queue.cases.all()
     for name, value in given.items():
         try:
-            cases = cases if name == "q" else cases.filter(FILTERS[name].narrow(value))
+            cases = cases if name == "q" else cases.filter(FILTERS[name].narrow(value, queue))
         except (ValueError, LookupError, OverflowError):
             raise Invalid(f"The filter {name} does not know the value {value!r}.") from None
     return search.matching(cases, given.get("q", ""))

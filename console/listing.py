@@ -124,7 +124,7 @@ class Listing:
 
     @cached_property
     def cases(self) -> QuerySet[Case]:
-        cases = filters.apply(self.queue.cases.filter(TABS[self.tab].cases), self.given)
+        cases = filters.apply(self.queue, self.given).filter(TABS[self.tab].cases)
         mine = {"claimed_by": self.viewer} if self.tab == "mine" else {}
         return cases.filter(**mine).order_by(*self.order)
 

@@ -37,7 +37,7 @@ def seal() -> None:
                 position, head = position + 1, sha256(head + digest)
                 seals.append((position, entry_id, head))
             bulk.insert(Seal, ["position", "entry", "hash"], seals)
-            Unsealed.objects.filter(pk__in=list(waiting)).delete()
+            Unsealed.objects.filter(pk__among=waiting).delete()
 
 
 def verify() -> Report:

@@ -1,5 +1,4 @@
 import secrets
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import connection, models
@@ -28,8 +27,9 @@ def draft(
     **data: object,
 ) -> Draft:
     """An entry yet to be recorded. Free text goes in `why`; `data` is for names and codes."""
-    note = Note(salt=secrets.token_hex(16), text=storable(why)) if why else None
-    entry = Entry(
+    note = bulk.new(Note, salt=secrets.token_hex(16), text=storable(why)) if why else None
+    entry = bulk.new(
+        Entry,
         at=clock.now(),
         event=event.value,
         actor_id=actor.pk if actor else None,
@@ -46,7 +46,9 @@ def record(*drafts: Draft) -> None:
     """Write entries in the caller's transaction: the one that makes the change they describe."""
     if not connection.in_atomic_block:
         raise RuntimeError("An entry must share a transaction with its change.")
-    entries: Sequence[Entry] = Entry.objects.bulk_create(each.entry for each in drafts)
+    entries = [each.entry for each in drafts]
+    bulk.number(entries)
+    bulk.create(entries)
     notes = ((each.entry.pk, each.note.salt, each.note.text) for each in drafts if each.note)
     bulk.insert(Note, ["entry", "salt", "text"], notes)
     bulk.insert(Unsealed, ["entry", "digest"], ((entry.pk, entry.digest()) for entry in entries))

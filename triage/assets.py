@@ -23,17 +23,18 @@ class Inventory:
     """The assets behind some entities, read in one go."""
 
     def __init__(self, entities: Iterable[Entity]) -> None:
-        keys = list({key for entity in entities for key in (entity.key, *likely_names(entity))})
+        keys = {key for entity in entities for key in (entity.key, *likely_names(entity))}
         self._listed = {
             key: AssetFact(name, owner, Criticality(criticality), listed=True)
-            for at in range(0, len(keys), CHUNK)
             for key, name, owner, criticality in AssetName.objects.filter(
-                key__in=keys[at : at + CHUNK]
+                key__among=keys
             ).values_list("key", "asset__name", "asset__owner", "asset__criticality")
         }
 
     def of(self, entities: Sequence[Entity]) -> list[AssetFact]:
         """Most critical first, and never empty: the first entity counts even if it is unlisted."""
+        if not self._listed:
+            return [AssetFact(entities[0].value if entities else "")]
         first = (
             self._find(entities[0]) or AssetFact(entities[0].value) if entities else AssetFact("")
         )

@@ -45,7 +45,7 @@ class Backtest:
 def run(rule: Rule) -> Backtest:
     """A window's times are left out: the past shows what its condition takes in."""
     mine = Case.objects.filter(queue=rule.queue, source__isnull=False).only(
-        "title", "entities", "verdict", "state", "claimed_by", "last_seen", "severity"
+        "queue", "title", "entities", "verdict", "state", "claimed_by", "last_seen", "severity"
     )
     real = list(mine.filter(verdict=Verdict.REAL).order_by("-last_seen")[:REAL])
     cases = {case.pk: case for case in (*real, *mine.order_by("-started_at", "-pk")[:RECENT])}
@@ -54,7 +54,7 @@ def run(rule: Rule) -> Backtest:
     holds, result = conditions.compiled(rule.condition).holds, Backtest(len(cases), len(real))
     matches: dict[int, bool] = {}
     for case_id, values in rules.alerts_as_variables(
-        Q(case__in=list(cases)), [rule.condition], inventory, Lookups(entities)
+        Q(case__among=cases), [rule.condition], inventory, Lookups(cases.values())
     ):
         try:
             matches[case_id] = matches.get(case_id, True) and holds(values)

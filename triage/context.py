@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 
-from django.db.models import Count, F, Max, Window
-from django.db.models.functions import RowNumber
+from django.db.models import Count, Max
 
-from triage.models import Case, Sighting, Tally
+from triage import sightings, tallies
+from triage.models import Case
 from triage.placing import hour_of
 
 RELATED_LIMIT = 20
@@ -40,11 +41,10 @@ class History:
 
 
 def histories(cases: Sequence[Case]) -> dict[int, History]:
-    keys = {key for case in cases for key in (case.pattern, case.key)}
-    tallies = Tally.objects.in_bulk(keys)
+    counts = tallies.of(cases)
     said: dict[str, Record] = defaultdict(Record)
     answered = Case.objects.filter(
-        pattern__in={case.pattern for case in cases}, verdict_at__isnull=False
+        pattern__among={case.pattern for case in cases}, verdict_at__isnull=False
     )
     if len(cases) == 1:
         answered = answered.exclude(pk=cases[0].pk)
@@ -54,8 +54,10 @@ def histories(cases: Sequence[Case]) -> dict[int, History]:
         said[pattern].add_verdicts(verdict, number, latest)
         said[key].add_verdicts(verdict, number, latest)
 
+    nothing = Record()
+
     def record(case: Case, key: str) -> Record:
-        tally, verdicts = tallies[key], said[key]
+        tally, verdicts = counts[key], said.get(key) or nothing
         return Record(
             cases=tally.cases - 1,
             alerts=max(0, tally.alerts - case.alert_count),
@@ -84,40 +86,24 @@ def related(
     """
     if queue_ids is not None and not queue_ids:
         return {case.pk: [] for case in cases}
-    wanted = {case.pk: _slots(case) for case in cases}
-    slots = {slot for each in wanted.values() for slot in each}
-    rows = (
-        Sighting.objects.filter(
-            entity__in={entity for entity, _ in slots},
-            hour__in={hour for _, hour in slots},
-            queue__in=queue_ids or {case.queue_id for case in cases},
-        )
-        .alias(
-            place=Window(
-                RowNumber(), partition_by=["entity", "hour", "queue"], order_by=F("case").desc()
-            )
-        )
-        .filter(place__lte=RELATED_LIMIT + 1)
-        .values_list("entity", "hour", "queue", "case")
-    )
-    seen = defaultdict(list)
-    for entity, hour, queue_id, case_id in rows:
-        seen[entity, hour].append((queue_id, case_id))
-    return {
-        case.pk: sorted(
-            {
-                case_id
-                for slot in wanted[case.pk]
-                for queue_id, case_id in seen.get(slot, ())
-                if case_id != case.pk and (queue_ids or queue_id == case.queue_id)
-            },
-            reverse=True,
-        )[:RELATED_LIMIT]
+    wanted = {
+        case.pk: [
+            sightings.Slot(entity.key, queue_id, *_hours(case))
+            for entity in case.entity_list
+            for queue_id in queue_ids or [case.queue_id]
+        ]
         for case in cases
+    }
+    # A case is seen once in each of its hours.
+    seen = sightings.newest(chain(*wanted.values()), RELATED_LIMIT + 3)
+    return {
+        pk: sorted({other for slot in mine for other in seen.get(slot, ())} - {pk}, reverse=True)[
+            :RELATED_LIMIT
+        ]
+        for pk, mine in wanted.items()
     }
 
 
-def _slots(case: Case) -> list[tuple[str, int]]:
+def _hours(case: Case) -> tuple[int, int]:
     last = hour_of(case.last_seen)
-    first = max(hour_of(case.first_seen), last - RELATED_HOURS)
-    return [(e.key, hour) for e in case.entity_list for hour in range(first - 1, last + 2)]
+    return max(hour_of(case.first_seen), last - RELATED_HOURS) - 1, last + 1

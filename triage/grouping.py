@@ -1,10 +1,13 @@
 """Puts stored alerts into cases, a batch at a time."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cache
 
-from django.db.models import Max, Min, Q, QuerySet
+from django.db.models import Max, Min, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from common import bulk, clock, tracing
 from common.wake import wake
@@ -12,7 +15,7 @@ from trail import services as trail
 from trail.events import Event
 from triage import figures, lifecycle, search, signatures, tallies
 from triage.models import Alert, Case, Sighting, Source
-from triage.placing import Candidates, Member, hour_of
+from triage.placing import Candidates, Member, hour_of, leaves_its_hours
 from triage.vocabulary import Change, Entity, State
 
 # Small enough that a verdict, which waits for the batch in hand, is not kept waiting.
@@ -21,6 +24,7 @@ GROWING = (
     "title title_values entities search_text severity priority alert_count first_seen last_seen "
     "resolved_at has_state version due_at changes respond_by snoozed_until wake_at"
 ).split()
+Judge = Callable[[Sequence[Case]], None]
 
 
 @dataclass
@@ -48,14 +52,16 @@ def ungrouped() -> QuerySet[Alert]:
     return Alert.objects.filter(case=None)
 
 
-def group_batch() -> int:
-    """Group the alerts that have waited longest, and return how many."""
+def group_batch(judge: Judge | None = None) -> int:
+    """Group the alerts that have waited longest, and return how many.
+
+    `judge` gets the cases that this makes due, and must save them. A new case is then written once,
+    already judged, and not twice.
+    """
     if not ungrouped().exists():
         return 0
     with lifecycle.changing_cases():
-        alerts = _members(ungrouped().order_by("pk")[:BATCH])
-        _group(alerts)
-    return len(alerts)
+        return _group(_members(ungrouped().order_by("pk")[:BATCH]), judge=judge)
 
 
 def regroup_unseen(case: Case, version: int) -> int:
@@ -91,17 +97,19 @@ def set_apart(case: Case, alerts: QuerySet[Alert]) -> Case:
 
 
 def _members(alerts: QuerySet[Alert]) -> list[Member]:
-    members = [Member(*row) for row in alerts.values_list(*(each.name for each in fields(Member)))]
-    sources = Source.objects.select_related("queue").in_bulk({each.source for each in members})
-    for member in members:
-        member.source = sources[member.source]
-        member.entities = [Entity(*pair) for pair in member.entities]
-    return members
+    # Most alerts of a storm name the same few entities, so each spelling is read once.
+    columns = [each.name for each in fields(Member) if each.init]
+    as_text = [Cast(name, TextField()) if name == "entities" else name for name in columns]
+    rows = list(alerts.values_list(*as_text))
+    sources = Source.objects.select_related("queue").in_bulk({row[1] for row in rows})
+    named = {text: [Entity(*pair) for pair in json.loads(text)] for text in {r[2] for r in rows}}
+    return [Member(pk, sources[source], named[text], *rest) for pk, source, text, *rest in rows]
 
 
-def _group(alerts: Sequence[Member], *, counted: bool = False) -> None:
+def _group(alerts: Sequence[Member], *, counted: bool = False, judge: Judge | None = None) -> int:
     if not alerts:
-        return
+        return 0
+    may_close = cache(_may_close)
     candidates = Candidates(alerts)
     # Keyed by object, since a case that this batch starts has no id yet.
     grown: dict[int, Growth] = {}
@@ -110,9 +118,18 @@ def _group(alerts: Sequence[Member], *, counted: bool = False) -> None:
         if case is None:
             case = _start(alert)
             candidates.started(case)
+        elif judge and not case.pk and leaves_its_hours(case, alert) and may_close(alert.source):
+            # Whether it may join depends on how the case is judged, and must not on where a
+            # batch happens to end.
+            break
         (grown.get(id(case)) or grown.setdefault(id(case), Growth(case))).absorb(alert)
         candidates.placed(alert, case)
-    _save(list(grown.values()), counted=counted)
+    _save(list(grown.values()), counted=counted, judge=judge)
+    return sum(len(each.alerts) for each in grown.values())
+
+
+def _may_close(source: Source) -> bool:
+    return source.queue.learned_closing or source.queue.rules.filter(is_active=True).exists()
 
 
 def _gist(case: Case) -> tuple[object, ...]:
@@ -121,9 +138,11 @@ def _gist(case: Case) -> tuple[object, ...]:
 
 def _start(alert: Member) -> Case:
     pattern, key = alert.keys
-    return Case(
+    now = clock.now()
+    return bulk.new(
+        Case,
         queue_id=alert.source.queue_id,
-        source=alert.source,
+        source_id=alert.source.pk,
         pattern=pattern,
         key=key,
         title=alert.title,
@@ -131,8 +150,8 @@ def _start(alert: Member) -> Case:
         severity=alert.severity,
         first_seen=alert.occurred_at,
         last_seen=alert.occurred_at,
-        started_at=clock.now(),
-        respond_by=clock.now() + alert.source.queue.response_time(alert.severity),
+        started_at=now,
+        respond_by=now + alert.source.queue.response_time(alert.severity),
     )
 
 
@@ -178,7 +197,7 @@ def _shrink(case: Case, *, by: int) -> None:
     bulk.save([case], GROWING)
 
 
-def _save(grown: list[Growth], *, counted: bool) -> None:
+def _save(grown: list[Growth], *, counted: bool, judge: Judge | None = None) -> None:
     now = clock.now()
     for each in grown:
         case = each.case
@@ -190,30 +209,34 @@ def _save(grown: list[Growth], *, counted: bool) -> None:
     _tell_leads(grown)
     if not counted:
         figures.count_alerts(Counter(each.case.queue_id for each in grown for _ in each.alerts))
-    started = [each.case for each in grown if each.case.pk is None]
+    new = [each for each in grown if each.case.pk is None]
+    started = [each.case for each in new]
     tallies.add([(each.case, 0 if counted else len(each.alerts)) for each in grown])
     bulk.save([each.case for each in grown if each.case.pk is not None], GROWING)
-    Case.objects.bulk_create(started)
+    bulk.number(started)
     trail.record(
-        *(lifecycle.entry(Event.CASE_STARTED, case, source=str(case.source)) for case in started)
+        *(lifecycle.entry(Event.CASE_STARTED, e.case, source=e.alerts[0].source.name) for e in new)
     )
     search.keep_more((each.case.pk, text) for each in grown for text in each.more_text if text)
     if started and tracing.is_on():
-        _begin_traces(grown, started)
+        _begin_traces(new)
     bulk.update(
         Alert,
         ["case", "joined"],
         ((each.case.pk, each.case.version, alert.id) for each in grown for alert in each.alerts),
     )
     sightings = {
-        (each.case.pk, each.case.queue_id, entity.key, hour_of(alert.occurred_at))
+        (entity.key, each.case.queue_id, hour, each.case.pk)
         for each in grown
-        for alert in each.alerts
-        for entity in alert.entities
+        for entities, hour in {(tuple(a.entities), hour_of(a.occurred_at)) for a in each.alerts}
+        for entity in entities
     }
-    bulk.insert(
-        Sighting, ["case", "queue", "entity", "hour"], sorted(sightings), on_conflict="DO NOTHING"
-    )
+    columns = ["entity", "queue", "hour", "case"]
+    bulk.insert(Sighting, columns, sorted(sightings), on_conflict="DO NOTHING")
+    if judge is None:
+        bulk.create(started)
+    elif due := [each.case for each in grown if each.case.due_at]:
+        judge(due)
 
 
 def _tell_leads(grown: list[Growth]) -> None:
@@ -230,7 +253,7 @@ def _tell_leads(grown: list[Growth]) -> None:
     bulk.save(list(leads.values()), ["version", "snoozed_until", "wake_at"])
 
 
-def _begin_traces(grown: list[Growth], started: list[Case]) -> None:
-    firsts = {each.alerts[0].id: each.case for each in grown if each.case in started}
+def _begin_traces(new: list[Growth]) -> None:
+    firsts = {each.alerts[0].id: each.case for each in new}
     for pk, received_at in Alert.objects.filter(pk__in=firsts).values_list("pk", "received_at"):
         tracing.begin("intake", firsts[pk].trace_id, received_at)

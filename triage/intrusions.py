@@ -6,9 +6,11 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
+from triage import sightings
 from triage.assets import likely_names
-from triage.models import AssetName, Case, Sighting
+from triage.models import AssetName, Case
 from triage.placing import hour_of
+from triage.sightings import Slot
 from triage.vocabulary import Entity, Verdict
 
 # An intruder's steps follow each other within a shift.
@@ -39,9 +41,9 @@ def offered(case: Case, among: QuerySet[Case]) -> Group | None:
     others = among.filter(queue=case.queue_id).exclude(pk__in=[each.pk for each in story])
 
     def on(wanted: set[str]) -> list[Case]:
-        seen = Sighting.objects.filter(entity__in=wanted, hour__range=(first, last))
-        ids = list(seen.filter(queue=case.queue_id).values_list("case", flat=True)[: 10 * OFFERED])
-        return list(others.filter(pk__in=ids).order_by("first_seen", "pk")[:OFFERED])
+        slots = (Slot(key, case.queue_id, first, last) for key in wanted)
+        ids = sightings.cases_in(slots, 4 * OFFERED)
+        return list(others.filter(pk__among=ids).order_by("first_seen", "pk")[:OFFERED])
 
     if not (keys and (found := on(keys))):
         return None
@@ -93,7 +95,6 @@ def _same_machine(cases: Sequence[Case]) -> dict[str, str]:
 
 
 def _common(keys: set[str], queue_id: int, before: int) -> set[str]:
-    hours = [before - ago for ago in SAMPLED]
-    seen = Sighting.objects.filter(entity__in=keys, hour__in=hours, queue=queue_id)
-    counts = Counter(key for key, _ in seen.values_list("entity", "hour").distinct())
-    return {key for key, number in counts.items() if number >= COMMON_IN * len(hours)}
+    slots = (Slot(key, queue_id, before - ago, before - ago) for key in keys for ago in SAMPLED)
+    hours_seen = Counter(slot.entity for slot in sightings.newest(slots, 1))
+    return {key for key, hours in hours_seen.items() if hours >= COMMON_IN * len(SAMPLED)}

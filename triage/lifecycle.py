@@ -34,7 +34,8 @@ def save(cases: Sequence[Case]) -> None:
     for case in cases:
         case.derive()
     figures.recount(cases)
-    bulk.save(cases, FIELDS)
+    bulk.save([case for case in cases if not case._state.adding], FIELDS)
+    bulk.create([case for case in cases if case._state.adding])
 
 
 def close(case: Case, code: ReasonCode, reason: str, *, closer: str = "") -> None:

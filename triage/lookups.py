@@ -5,26 +5,25 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from common import clock
-from triage.models import Lookup
+from triage.models import Case, Lookup
 from triage.vocabulary import Entity
-
-CHUNK = 5_000
 
 
 class Lookups:
-    """Those of some entities, read in one go when first needed. An expired one is not there."""
+    """Those of some cases, read in one go when first needed. An expired one is not there."""
 
-    def __init__(self, entities: Iterable[Entity]) -> None:
-        self._keys = list({entity.key for entity in entities})
+    def __init__(self, cases: Iterable[Case]) -> None:
+        self._cases = {case.pk: case for case in cases}
 
-    def of(self, entities: Sequence[Entity]) -> dict[str, object]:
+    def of(self, entities: Sequence[Entity], case_id: int) -> dict[str, object]:
         """By tool, its answer for the first entity of its kind. Null means that it found none."""
         first = {entity.kind: entity for entity in reversed(entities)}
+        queue_id = self._cases[case_id].queue_id
         return {
             lookup.tool: lookup.result
             for entity in first.values()
             for lookup in self._fresh[entity.key]
-            if lookup.kind == entity.kind
+            if lookup.kind == entity.kind and (lookup.queues is None or queue_id in lookup.queues)
         }
 
     def edition(self, entities: Sequence[Entity]) -> list[tuple[str, str]]:
@@ -34,8 +33,8 @@ class Lookups:
     @cached_property
     def _fresh(self) -> dict[str, list[Lookup]]:
         fresh = Lookup.objects.filter(owner="", error="", expires_at__gt=clock.now()).order_by("pk")
+        keys = {entity.key for case in self._cases.values() for entity in case.entity_list}
         found = defaultdict(list)
-        for at in range(0, len(self._keys), CHUNK):
-            for lookup in fresh.filter(key__in=self._keys[at : at + CHUNK]):
-                found[lookup.key].append(lookup)
+        for lookup in fresh.filter(key__among=keys):
+            found[lookup.key].append(lookup)
         return found

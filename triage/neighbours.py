@@ -69,6 +69,7 @@ def learned_closes_near(real: Case) -> QuerySet[Case]:
     """All on which `real` could cast doubt. Judging them again finds those on which it does."""
     on_its_entities = Sighting.objects.filter(
         entity__in=[entity.key for entity in real.entity_list],
+        queue=real.queue_id,
         hour__gte=hour_of(real.first_seen - BEFORE),
         hour__lte=hour_of(real.last_seen + AFTER_FOR_A_LIKE_TITLE),
     )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -26,22 +26,22 @@ class Member:
 
     id: int
     source: Source
+    entities: list[Entity]
     title: str
     description: str
     occurred_at: datetime
     is_resolved: bool
     severity: int
-    entities: list[Entity]
     sender_id: str
     series: str
     has_state: bool
 
-    @property
-    def keys(self) -> tuple[str, str]:
-        """The `pattern` and `key` of the cases that this alert may join."""
-        return signatures.keys(
-            self.source.queue_id, self.title, self.entities[0].key if self.entities else ""
-        )
+    # The `pattern` and `key` of the cases that it may join.
+    keys: tuple[str, str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        first = self.entities[0].key if self.entities else ""
+        self.keys = signatures.keys(self.source.queue_id, self.title, first)
 
 
 def hour_of(moment: datetime) -> int:
@@ -63,9 +63,9 @@ class Candidates:
         self._by_key: dict[str, list[Case]] = defaultdict(list)
         # For the ids that this batch resolves, the last word on each series and state.
         self._by_sender_id: dict[tuple[int, str], dict[tuple[str, bool], Said]] = {}
-        reach = max(REFIRE_WINDOW, *(alert.source.queue.window for alert in alerts))
+        reach = max(REFIRE_WINDOW, *(source.queue.window for source in {a.source for a in alerts}))
         near = Case.objects.filter(
-            key__in={alert.keys[1] for alert in alerts},
+            key__among={alert.keys[1] for alert in alerts},
             last_seen__gte=min(alert.occurred_at for alert in alerts) - reach,
         )
         cases = {case.pk: case for case in near}
@@ -84,8 +84,9 @@ class Candidates:
         self._by_key[case.key].append(case)
 
     def placed(self, alert: Member, case: Case) -> None:
-        said = Said(alert.occurred_at, alert.id, alert.is_resolved, alert.series, case)
-        self._note(alert.source.pk, alert.sender_id, said)
+        if self._by_sender_id:
+            said = Said(alert.occurred_at, alert.id, alert.is_resolved, alert.series, case)
+            self._note(alert.source.pk, alert.sender_id, said)
 
     def _note(self, source_id: int, sender_id: str, said: Said) -> None:
         if (known := self._by_sender_id.get((source_id, sender_id))) is not None:
@@ -133,14 +134,16 @@ def covers(resolved: Sequence[Entity], fired: Sequence[Entity]) -> bool:
     return {entity.key for entity in resolved} <= {entity.key for entity in fired}
 
 
+def leaves_its_hours(case: Case, alert: Member) -> bool:
+    return not hour_of(case.first_seen) <= hour_of(alert.occurred_at) <= hour_of(case.last_seen)
+
+
 def _takes(case: Case, alert: Member) -> bool:
     # A verdict covers only what its author saw, so what comes later is judged afresh.
     if case.is_closed_by_person:
         return False
     # Nor does an automatic close cover more than its hour: the next is judged and drawn afresh.
-    if case.reason_code in (ReasonCode.RULE, *EARNED) and not (
-        hour_of(case.first_seen) <= hour_of(alert.occurred_at) <= hour_of(case.last_seen)
-    ):
+    if case.reason_code in (ReasonCode.RULE, *EARNED) and leaves_its_hours(case, alert):
         return False
     gap, longest = alert.source.queue.window, LONGEST_CASE
     if case.resolved_at:

@@ -120,7 +120,7 @@ def move(
         to = Queue.objects.filter(name=storable(queue), is_active=True).first()
         if to is None or to == case.queue:
             raise Invalid(f"queue: there is no other queue named {queue!r}.")
-        cases = verdicts.with_members(case)
+        cases, was = verdicts.with_members(case), case.queue_id
         if any(each.sampled_closer for each in cases):
             raise Conflict("It once closed by itself, so it stays here to count in the misses.")
         # Each queue's trail says what it needs to: that the case left, or that it came.
@@ -129,7 +129,7 @@ def move(
             _rehome(each, to)
         bulk.save(cases, ["queue_id", "pattern", "key"])
         lifecycle.save(cases)
-        Sighting.objects.filter(case__in=cases, entity__in=_keys(cases)).update(queue=to)
+        Sighting.objects.filter(case__in=cases, entity__in=_keys(cases), queue=was).update(queue=to)
         trail.record(*left, *(lifecycle.entry(Event.CASE_QUEUED, each) for each in cases))
     return case
 

@@ -74,7 +74,7 @@ def alerts_as_variables(
                 description=row.get("description", ""),
                 time=row.get("occurred_at"),
                 fields=json.loads(row["original"]) if "original" in row else None,
-                lookups=lookups.of(entities) if looks_up else None,
+                lookups=lookups.of(entities, row["case"]) if looks_up else None,
             ),
         )
 

@@ -27,7 +27,7 @@ def matching(cases: QuerySet[Case], query: str) -> QuerySet[Case]:
     for word in dict.fromkeys(storable(query).casefold().split()[:WORDS]):
         more = _containing(MoreText.objects.all(), [word]).values_list("case", flat=True)
         if ids := list(more[: FEW + 1]):
-            elsewhere = Q(pk__in=set(ids) if len(ids) <= FEW else more)
+            elsewhere = Q(pk__among=ids) if len(ids) <= FEW else Q(pk__in=more)
             cases = cases.filter(_has(Case, [word]) | elsewhere)
         else:
             own.append(word)
@@ -79,7 +79,7 @@ def _has(model: type[Model], words: list[str]) -> Q:
             [wanted, FEW + 1],
         )
         ids = [row[0] for row in cursor.fetchall()]
-    return scan & (Q(pk__in=ids) if len(ids) <= FEW else Q(pk__lte=ids[0]))
+    return scan & (Q(pk__among=ids) if len(ids) <= FEW else Q(pk__lte=ids[0]))
 
 
 _POSTGRESQL = [

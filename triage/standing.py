@@ -32,7 +32,7 @@ class Standings:
 
     @cached_property
     def _records(self) -> dict[tuple[int, str], Standing]:
-        rows = Standing.objects.filter(queue__in=self._queue_ids, closer__in=self._closers)
+        rows = Standing.objects.filter(queue__in=self._queue_ids, closer__among=self._closers)
         return {(row.queue_id, row.closer): row for row in rows}
 
     @cached_property

@@ -1,29 +1,52 @@
 """Running counts of how often each signature is seen, in all and on each entity."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from operator import attrgetter
 
 from common import bulk
 from triage.models import Case, Tally
 
-FIELDS = ["key", "cases", "alerts", "since", "last", "entities"]
+
+@dataclass(slots=True)
+class Count:
+    """A row of `Tally`, at a fraction of a model's cost."""
+
+    key: str
+    cases: int
+    alerts: int
+    since: datetime
+    last: datetime
+    entities: int
+
+
+FIELDS = [each.name for each in fields(Count)]
 REPLACE = "(key) DO UPDATE SET " + ", ".join(f'"{name}" = excluded."{name}"' for name in FIELDS[1:])
 
 
+def of(cases: Sequence[Case]) -> dict[str, Count]:
+    """By `pattern` and by `key`."""
+    keys = {key for case in cases for key in (case.pattern, case.key)}
+    return {
+        row[0]: Count(*row) for row in Tally.objects.filter(key__among=keys).values_list(*FIELDS)
+    }
+
+
 def add(grown: Sequence[tuple[Case, int]]) -> None:
-    """Count cases, each with its number of new alerts. One that is not yet saved counts as new,
+    """Count cases, each with its number of new alerts. One that has no id yet counts as new,
     and is told its `silence`. Call it inside `changing_cases()`.
     """
-    tallies = Tally.objects.in_bulk({key for case, _ in grown for key in (case.pattern, case.key)})
+    tallies = of([case for case, _ in grown])
     for case, alerts in grown:
-        pattern, spreads = tallies.get(case.pattern), case.key not in tallies
-        if case.pk is None and pattern:
+        pattern, spreads, is_new = tallies.get(case.pattern), case.key not in tallies, not case.pk
+        if is_new and pattern:
             case.silence = max(0.0, (case.first_seen - pattern.last).total_seconds())
         for key in case.pattern, case.key:
             at = case.first_seen
-            tally = tallies.get(key) or tallies.setdefault(key, Tally(key, 0, 0, at, at, 0))
-            tally.cases += case.pk is None
+            tally = tallies.get(key) or tallies.setdefault(key, Count(key, 0, 0, at, at, 0))
+            tally.cases += is_new
             tally.alerts += alerts
             tally.since, tally.last = min(tally.since, at), max(tally.last, case.last_seen)
             tally.entities += spreads
-    rows = ([getattr(tally, name) for name in FIELDS] for tally in tallies.values())
-    bulk.insert(Tally, FIELDS, rows, on_conflict=REPLACE)
+    bulk.insert(Tally, FIELDS, map(attrgetter(*FIELDS), tallies.values()), on_conflict=REPLACE)

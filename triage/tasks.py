@@ -2,8 +2,10 @@ from threading import Semaphore
 
 from celery import shared_task
 
+from common import statistics
 from common.wake import repeat
 from triage import claims, listening
+from triage.models import Alert, Case
 
 _timing = Semaphore(1)
 
@@ -16,3 +18,8 @@ def keep_time() -> None:
 @shared_task(name="triage.watch_sources")
 def watch_sources() -> None:
     listening.sweep()
+
+
+@shared_task(name="triage.refresh_statistics")
+def refresh_statistics() -> None:
+    statistics.refresh_if_grown(Case, Alert)

@@ -26,6 +26,7 @@ SWEEPS = {
     "trail.seal": Sweep(Lane.TRIAGE, 2),
     "console.notify": Sweep(Lane.OUTBOUND, 1),
     "console.deliver": Sweep(Lane.OUTBOUND, 1),
+    "triage.refresh_statistics": Sweep(Lane.OUTBOUND, 10),
     "console.heartbeat": Sweep(Lane.OUTBOUND, 30),
     "agents.route": Sweep(Lane.OUTBOUND, 1),
     "approvals.execute": Sweep(Lane.OUTBOUND, 1),

@@ -60,7 +60,9 @@ def postgresql(url: str) -> dict[str, Any]:
     except ValueError:
         raise Refusal("DATABASE_URL is not a valid URL. Percent-encode its password.") from None
     given: Any = database.get("OPTIONS", {})
-    return database | {"OPTIONS": {"connect_timeout": 5, "server_side_binding": True, **given}}
+    # Only what `common.bulk` asks for is prepared: other plans depend on their parameters.
+    options = {"connect_timeout": 5, "server_side_binding": True, "prepare_threshold": 2**62}
+    return database | {"OPTIONS": options | given}
 
 
 def redis_url() -> str:

@@ -10,7 +10,7 @@ from functools import partial
 
 from django.db import close_old_connections
 
-from common import health, wake
+from common import health, memory, wake
 from common.models import Lane
 from watchdesk.celery import SWEEPS, app
 
@@ -38,6 +38,7 @@ def run(lane: Lane) -> None:
     for name in wake.broker.tasks:
         _repeat(partial(_sweep, name), SWEEPS[name].every_seconds)
     _repeat(partial(_beat, lane), health.BEAT_SECONDS)
+    memory.settle()
     worker.start()
 
 

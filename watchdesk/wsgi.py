@@ -17,12 +17,17 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
+from common import memory
 from common.polling import KEEP_WAITING
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "watchdesk.settings")
 django_application = get_wsgi_application()
 # Loads the views now, so that the first request does not wait for them.
 reverse("healthz")
+
+from watchdesk import webhooks  # noqa: E402
+
+memory.settle()
 
 LIMIT = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 # Many clients read no reply until they have sent everything, so a body past the limit is drained.
@@ -38,6 +43,14 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
         start_response("400 Bad Request", [("Content-Type", "application/json")])
         return [json.dumps({"detail": "The body ended early. Nothing was stored."}).encode()]
     began = time.monotonic()
+    is_within_limit = int(environ.get("CONTENT_LENGTH") or 0) <= LIMIT
+    if is_within_limit and (post := webhooks.post_in(environ)):
+        reply = (
+            webhooks.together(post) if post.is_small else pool.submit(webhooks.alone, post).result()
+        )
+        status, headers, response = webhooks.as_wsgi(reply)
+        start_response(status, headers)
+        return response
     while True:
         status, headers, response = pool.submit(_respond, environ).result()
         wait = float(dict(headers).get(KEEP_WAITING, 0))

@@ -24,7 +24,7 @@ def wakes(case: Case, queue: Queue) -> bool:
         source=case.source.name if case.source else "",
         entities=entities,
         asset=Inventory(entities).of(entities)[0],
-        lookups=Lookups(entities).of(entities) if condition.reads("lookups") else None,
+        lookups=Lookups([case]).of(entities, case.pk) if condition.reads("lookups") else None,
     )
     values |= {"alerts": case.alert_count, "guard": case.guard, "verdict": case.verdict}
     try:

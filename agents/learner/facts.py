@@ -7,8 +7,8 @@ from datetime import timedelta
 
 from agents.learner.pattern import Pattern, Taught
 from common import clock
-from triage import neighbours
-from triage.models import Case, Lesson, Tally
+from triage import neighbours, tallies
+from triage.models import Case, Lesson
 
 # By then a verdict has faded to a sixty-fourth.
 FORGOTTEN_AFTER = timedelta(days=180)
@@ -18,8 +18,8 @@ FORGOTTEN_AFTER = timedelta(days=180)
 class Facts:
     case: Case
     pattern: Pattern
-    anywhere: Tally
-    here: Tally
+    anywhere: tallies.Count
+    here: tallies.Count
     reals: Sequence[neighbours.Real]
 
 
@@ -28,7 +28,7 @@ def gather(cases: Sequence[Case]) -> dict[int, Facts]:
     now = clock.now()
     lessons = defaultdict(list)
     rows = Lesson.objects.filter(
-        pattern__in={case.pattern for case in cases}, at__gte=now - FORGOTTEN_AFTER
+        pattern__among={case.pattern for case in cases}, at__gte=now - FORGOTTEN_AFTER
     )
     for lesson in sorted(map(Taught._make, rows.values_list(*Taught._fields))):
         lessons[lesson.pattern].append(lesson)
@@ -36,14 +36,14 @@ def gather(cases: Sequence[Case]) -> dict[int, Facts]:
     cases = [case for case in cases if case.pattern in patterns and not case.verdict]
     if not cases:
         return {}
-    tallies = Tally.objects.in_bulk({key for case in cases for key in (case.pattern, case.key)})
+    counts = tallies.of(cases)
     reals = neighbours.reals_near(cases)
     return {
         case.pk: Facts(
             case,
             patterns[case.pattern],
-            tallies[case.pattern],
-            tallies[case.key],
+            counts[case.pattern],
+            counts[case.key],
             reals[case.queue_id],
         )
         for case in cases

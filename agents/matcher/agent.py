@@ -47,7 +47,7 @@ def gather(cases: Sequence[Case]) -> dict[int, Trial]:
     if not cases:
         return {}
     entities = [entity for case in cases for entity in case.entity_list]
-    inventory, lookups = Inventory(entities), Lookups(entities)
+    inventory, lookups = Inventory(entities), Lookups(cases)
     looks_up = rules.reads_lookups(rule.condition for each in by_queue.values() for rule in each)
     editions = {queue: [(r.pk, r.version) for r in each] for queue, each in by_queue.items()}
     trials, whole, rest = {}, [], []
@@ -64,7 +64,7 @@ def gather(cases: Sequence[Case]) -> dict[int, Trial]:
         if trial.rules:
             rest.append(case.pk)
     texts = {rule.condition for trial in trials.values() for rule in trial.rules}
-    for which in Q(case__in=whole), Q(case__in=rest, joined__gt=F("case__judged_version")):
+    for which in Q(case__among=whole), Q(case__among=rest, joined__gt=F("case__judged_version")):
         for case_id, values in rules.alerts_as_variables(which, texts, inventory, lookups):
             trials[case_id].alerts.append(values)
     return trials

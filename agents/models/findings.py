@@ -1,6 +1,7 @@
 from django.db import models
 
 from triage.models import Case
+from triage.models.cases import UNCHECKED
 
 
 class Status(models.TextChoices):
@@ -12,7 +13,7 @@ class Status(models.TextChoices):
 class Finding(models.Model):
     """An agent's answer, kept append-only whenever it failed or the case's standing changed."""
 
-    case = models.ForeignKey(Case, models.PROTECT, db_index=False, related_name="findings")
+    case = models.ForeignKey(Case, models.PROTECT, related_name="findings", **UNCHECKED)
     at = models.DateTimeField()
     agent = models.CharField(max_length=40)
     version = models.PositiveSmallIntegerField()

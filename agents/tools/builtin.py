@@ -34,9 +34,11 @@ def brief(case: Case, *, hide_verdict: bool = False) -> dict[str, Any]:
             "request": case.request.text,
             "messages": [] if hide_verdict else list(said),
         }
+    # A guard can be a person's verdict, or follow from it.
+    if not hide_verdict:
+        facts["kept_open_because"] = case.get_guard_display() or "No rule or pattern covers it."
     return facts | {
         "assets": [_asset(each) for each in Inventory(case.entity_list).of(case.entity_list)],
-        "kept_open_because": case.get_guard_display() or "No rule or pattern covers it.",
         "latest_alerts": list(map(_alert, case.alerts.order_by("-joined", "-pk")[:ALERTS_SHOWN])),
     }
 
@@ -53,6 +55,7 @@ def related_alerts(arguments: Arguments, scope: Scope) -> object:
     reach = timedelta(hours=arguments["hours"])
     sightings = Sighting.objects.filter(
         entity=arguments["entity"].casefold(),
+        queue__in=scope.queue_ids,
         hour__range=(hour_of(scope.case.first_seen - reach), hour_of(scope.case.last_seen + reach)),
     )
     cases = _others(scope).filter(pk__in=sightings.values("case"))
@@ -142,7 +145,7 @@ TOOLS = [
     Tool(
         "similar_cases",
         "What did people say of earlier cases like this one? With no words, those with the same "
-        "title; with words, those that contain them all.",
+        "title; with words, recent ones that contain them all.",
         {"type": "object", "properties": {"words": {"type": "string", "maxLength": 300}}},
         similar_cases,
         {"type": "object", "required": ["cases"]},

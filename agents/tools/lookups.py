@@ -86,14 +86,19 @@ def refresh(case: Case, *, actor: User, tool: str, entity: str) -> None:
 def fetch_next() -> bool:
     """Make one lookup that is due, and say whether there was any."""
     now = clock.now()
+    due = Lookup.objects.filter(due_at__lte=now)
+    if not due.exists():
+        return False
+    specs, calls = ToolSpec.all(), calling.under_way()
+    due = due.exclude(tool__in=[n for n, spec in specs.items() if calls[n] >= spec.concurrency])
     # Someone is waiting for those that have an asker.
-    lookup = Lookup.objects.filter(due_at__lte=now).order_by("-asker", "due_at").first()
+    lookup = due.order_by("-asker", "due_at").first()
     if lookup is None:
         return False
     if not Lookup.objects.filter(pk=lookup.pk, due_at=lookup.due_at).update(due_at=now + LEASE):
         return True
     wake("agents.look_up")
-    mine, spec = Lookup.objects.filter(pk=lookup.pk), ToolSpec.all().get(lookup.tool)
+    mine, spec = Lookup.objects.filter(pk=lookup.pk), specs.get(lookup.tool)
     if spec is None or spec.lookup is None:
         mine.delete()
     elif (outcome := _call(spec, lookup)) is None:
@@ -104,6 +109,7 @@ def fetch_next() -> bool:
             error = f"its answer is over {RESULT_LIMIT:,} characters."
         mine.update(
             due_at=None,
+            queues=spec.queues and [q.pk for q in Queue.objects.filter(name__in=spec.queues)],
             fetched_at=clock.now(),
             expires_at=clock.now() + (FAILURE_KEPT if error else spec.lookup.cache),
             result_json="null" if error or outcome.is_empty else text,
@@ -152,13 +158,15 @@ def _call(spec: ToolSpec, lookup: Lookup) -> calling.Outcome | None:
     if tool is None or len(required := tool.input.get("required", [])) != 1:
         return calling.Outcome(error="its MCP server lists no such tool with one required input.")
     case = Case.objects.select_related("queue").get(pk=lookup.case_id)
-    scope = Scope(case.queue, case, frozenset(), frozenset(), lookup.asker, case.trace_id)
+    scope = Scope(case.queue, case, frozenset(), (), lookup.asker, case.trace_id)
     return dict(calling.call_all([(tool, {required[0]: lookup.value})], scope)).get(0)
 
 
 def _tell_rules(lookup: Lookup) -> None:
     in_force = rules.in_force(list(Queue.objects.values_list("pk", flat=True)))
     if queues := {rule.queue_id for rule in in_force if rules.reads_lookups([rule.condition])}:
-        lately = Sighting.objects.filter(entity=lookup.key, hour__gte=hour_of(clock.now()) - 24)
+        lately = Sighting.objects.filter(
+            entity=lookup.key, queue__in=queues, hour__gte=hour_of(clock.now()) - 24
+        )
         on_it = Q(pk__in=lately.values("case")) | Q(pk=lookup.case_id)
         lifecycle.judge_again(lifecycle.waiting().filter(on_it, queue__in=queues))

@@ -21,7 +21,7 @@ def entity(request: Request) -> HttpResponse:
         storable(request.GET.get("name", ""))[:300].strip(),
         rights.queues_of(request.user),
     )
-    cases = filters.apply(Case.objects.filter(queue__in=queues), {"entity": name})
+    cases = Case.objects.filter(filters.about(name, queues), queue__in=queues)
     cases = cases.order_by("-last_seen")
     # The assets are no secret from those who work a queue, but this is no way to list them.
     if not (name and (found := list(cases.prefetch_related("queue")[:LISTED]))):

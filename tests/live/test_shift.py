@@ -40,6 +40,9 @@ def test_fifty_cases_take_one_key_each_beside_a_colleague_and_a_stream(live, sig
     try:
         for n, (key, verdict) in zip(range(50), itertools.cycle(KEYS.items()), strict=False):
             said[answer(ana, key)] = verdict
+            if n == 20:
+                expect(ana.get_by_role("button", name=re.compile(r"\d+ new"))).to_be_visible()
+                expect(ana.locator(".row", has_text="Streaming")).to_have_count(0)
             if n % 4 == 0:
                 assert answer(ben, "e") not in said
     finally:
@@ -48,8 +51,6 @@ def test_fifty_cases_take_one_key_each_beside_a_colleague_and_a_stream(live, sig
 
     assert len(said) == 50
     assert {pk: live.call("ana", f"/cases/{pk}")["verdict"] for pk in said} == said
-    expect(ana.get_by_role("button", name=re.compile(r"\d+ new"))).to_be_visible()
-    expect(ana.locator(".row", has_text="Streaming")).to_have_count(0)
 
     # A slip is undone with one key, and a draft outlives both.
     slipped = answer(ana, "n")

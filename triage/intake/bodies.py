@@ -76,7 +76,7 @@ def as_text(body: bytes) -> io.StringIO:
     return io.StringIO(body.decode("utf-8-sig", errors="surrogateescape"), newline=None)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def take(source: Source, items: Sequence[Item], *, is_live: bool) -> Receipt:
     """What is live was sent just now. A file may be old, or may have been ingested before."""
     alerts = [item for item in items if isinstance(item, Incoming)]

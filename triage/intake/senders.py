@@ -6,8 +6,9 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
-from common import secrets
+from common import bulk, secrets
 from common.text import sha256, storable
 from triage.formats.base import Headers
 from triage.models import Source
@@ -21,6 +22,10 @@ GRAFANA = "x-grafana-alerting-signature"
 SIGNATURES = ("x-hub-signature-256", "sentry-hook-signature", GRAFANA)
 TIMESTAMPS = ("x-grafana-alerting-timestamp", f"{GRAFANA}-timestamp")
 CLOCK_SKEW_SECONDS = 300
+SOURCE_OF_TOKEN = (
+    "SELECT s.id, s.* FROM triage_source s JOIN triage_sourcetoken t ON t.source_id = s.id "
+    "WHERE t.digest = %s AND s.is_active"
+)
 
 
 def tokens_in(headers: Headers, query: Mapping[str, str]) -> list[str]:
@@ -40,10 +45,17 @@ def tokens_in_body(body: bytes) -> list[str]:
 
 
 def by_token(tokens: list[str]) -> Source | None:
-    if not tokens:
-        return None
-    found = Source.objects.filter(tokens__digest__in=list(map(sha256, tokens)), is_active=True)
-    return next(iter(found), None)
+    for token in tokens:
+        with bulk.executed(SOURCE_OF_TOKEN, [sha256(token)]) as cursor:
+            if row := cursor.fetchone():
+                return _source(row[0], row)
+    return None
+
+
+@lru_cache(maxsize=1_000)
+def _source(pk: int, row: tuple[object, ...]) -> Source:
+    """It is read through the ORM only when some column of its row has changed."""
+    return Source.objects.get(pk=pk)
 
 
 def is_signed(headers: Headers) -> bool:

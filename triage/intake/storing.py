@@ -3,8 +3,6 @@
 import json
 from collections.abc import Sequence
 
-from django.db import transaction
-
 from common import bulk, clock
 from common.wake import wake
 from triage.intake import retries
@@ -17,7 +15,6 @@ FIELDS = (
 ).split()
 
 
-@transaction.atomic(savepoint=False)
 def store(source: Source, alerts: Sequence[Incoming]) -> int:
     """Store `alerts`, less a sender's retries, and return how many were new."""
     now = clock.now()
@@ -42,5 +39,6 @@ def store(source: Source, alerts: Sequence[Incoming]) -> int:
         )
         for alert, identity in zip(alerts, retries.identities(source, alerts, now), strict=True)
     ]
+    stored = bulk.insert(Alert, FIELDS, rows, on_conflict="DO NOTHING")
     wake("agents.triage")
-    return bulk.insert(Alert, FIELDS, rows, on_conflict="DO NOTHING")
+    return stored

@@ -380,6 +380,7 @@ class Migration(migrations.Migration):
                 ("key", models.TextField()),
                 ("value", models.TextField()),
                 ("owner", models.CharField(blank=True, max_length=150)),
+                ("queues", models.JSONField(null=True)),
                 ("asker", models.CharField(blank=True, max_length=150)),
                 ("case_id", models.BigIntegerField()),
                 ("due_at", models.DateTimeField(null=True)),
@@ -405,6 +406,7 @@ class Migration(migrations.Migration):
             model_name="case",
             name="queue",
             field=models.ForeignKey(
+                db_constraint=False,
                 db_index=False,
                 on_delete=django.db.models.deletion.PROTECT,
                 related_name="cases",
@@ -569,6 +571,7 @@ class Migration(migrations.Migration):
             model_name="case",
             name="source",
             field=models.ForeignKey(
+                db_constraint=False,
                 db_index=False,
                 null=True,
                 on_delete=django.db.models.deletion.PROTECT,
@@ -614,6 +617,7 @@ class Migration(migrations.Migration):
                 (
                     "case",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
@@ -624,6 +628,7 @@ class Migration(migrations.Migration):
                 (
                     "source",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="alerts",
@@ -1008,6 +1013,7 @@ class Migration(migrations.Migration):
                 (
                     "case",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="sightings",
@@ -1017,6 +1023,7 @@ class Migration(migrations.Migration):
                 (
                     "queue",
                     models.ForeignKey(
+                        db_constraint=False,
                         db_index=False,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -1026,7 +1033,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [
-                    models.UniqueConstraint(fields=("entity", "hour", "case"), name="sighting_once")
+                    models.UniqueConstraint(
+                        fields=("entity", "queue", "hour", "case"), name="sighting_once"
+                    )
                 ],
             },
         ),

@@ -1,6 +1,7 @@
 """What senders sent, and the work made of it."""
 
 import json
+from typing import Any
 
 from django.db import models
 from django.db.models import Q
@@ -22,16 +23,17 @@ from triage.vocabulary import (
 )
 
 ORIGINAL_SHOWN = 50_000
+# For keys that are written with each alert or case. What they point at is never deleted, and
+# PostgreSQL's check would lock that row and cost as much as the insert.
+UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
 
 
 class Case(models.Model):
     """Change a case only while holding `triage.lifecycle.changing_cases()`."""
 
-    queue = models.ForeignKey(Queue, models.PROTECT, db_index=False, related_name="cases")
+    queue = models.ForeignKey(Queue, models.PROTECT, related_name="cases", **UNCHECKED)
     # A request has no source, and no alerts.
-    source = models.ForeignKey(
-        Source, models.PROTECT, null=True, db_index=False, related_name="cases"
-    )
+    source = models.ForeignKey(Source, models.PROTECT, null=True, related_name="cases", **UNCHECKED)
     # Hashes of (queue, signature) and of (queue, signature, first entity).
     pattern = models.CharField(max_length=32)
     key = models.CharField(max_length=32)
@@ -239,7 +241,7 @@ class Case(models.Model):
 class Alert(models.Model):
     """One event as received. Only its place (`case`, `joined`) is ever written again."""
 
-    source = models.ForeignKey(Source, models.PROTECT, db_index=False, related_name="alerts")
+    source = models.ForeignKey(Source, models.PROTECT, related_name="alerts", **UNCHECKED)
     received_at = models.DateTimeField()
     occurred_at = models.DateTimeField()
     title = models.TextField()
@@ -259,7 +261,7 @@ class Alert(models.Model):
     # The same for a sender's retry. Empty where the sender gives no id.
     identity = models.CharField(max_length=32, blank=True)
 
-    case = models.ForeignKey(Case, models.PROTECT, null=True, db_index=False, related_name="alerts")
+    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="alerts", **UNCHECKED)
     # The version that the case reached when this alert joined it.
     joined = models.PositiveIntegerField(default=0)
 
@@ -298,14 +300,16 @@ class Alert(models.Model):
 class Sighting(models.Model):
     """A case had an alert on an entity during an hour, counted from 1970."""
 
-    case = models.ForeignKey(Case, models.CASCADE, db_index=False, related_name="sightings")
-    queue = models.ForeignKey(Queue, models.PROTECT, db_index=False, related_name="+")
+    case = models.ForeignKey(Case, models.CASCADE, related_name="sightings", **UNCHECKED)
+    queue = models.ForeignKey(Queue, models.PROTECT, related_name="+", **UNCHECKED)
     entity = models.TextField()
     hour = models.IntegerField()
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["entity", "hour", "case"], name="sighting_once")
+            models.UniqueConstraint(
+                fields=["entity", "queue", "hour", "case"], name="sighting_once"
+            )
         ]
 
 

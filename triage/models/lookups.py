@@ -13,6 +13,8 @@ class Lookup(models.Model):
     value = models.TextField()
     # Empty, unless the tool is only for some groups. Then each asker has answers of their own.
     owner = models.CharField(max_length=150, blank=True)
+    # The ids of the queues whose rules may read it. Null for all.
+    queues = models.JSONField(null=True)
     # Who it was last asked for, and from which case. With no asker, Watchdesk wanted it.
     asker = models.CharField(max_length=150, blank=True)
     case_id = models.BigIntegerField()

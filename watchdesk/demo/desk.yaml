@@ -1,4 +1,4 @@
-# The demo's desk. $SANDBOX and $REVIEW are filled in when it starts.
+# The demo's desk. $SANDBOX, $REVIEW and $HERE are filled in when it starts.
 users:
   - {name: ana, full_name: Ana, groups: [analysts]}
   - {name: ben, full_name: Ben, groups: [analysts]}
@@ -34,6 +34,8 @@ assets:
   - {name: build-1, criticality: low, owner: Developer tools}
   - {name: build-2, criticality: low, owner: Developer tools}
 
+runbooks:
+  - {name: team, folder: "$HERE/runbooks"}
 rules:
   - name: own-scanner
     queue: security

@@ -39,7 +39,8 @@ def live(sandbox_url: str) -> None:
     end, random = clock.now(), Random(7)
     with clock.simulated(end - WEEK) as simulation:
         text = Template(Path(__file__).with_name("desk.yaml").read_text())
-        filled = text.substitute(SANDBOX=sandbox_url, REVIEW=(end + timedelta(days=90)).date())
+        review, here = (end + timedelta(days=90)).date(), Path(__file__).parent
+        filled = text.substitute(SANDBOX=sandbox_url, REVIEW=review, HERE=here)
         apply(Config.model_validate(YAML(typ="safe", pure=True).load(filled)))
         sources = {source.name: source for source in Source.objects.all()}
         sent = [*traffic.everyday(random, end - WEEK, end), *_incidents(end)]

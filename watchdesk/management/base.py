@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from django.core.management import BaseCommand, CommandParser
 from django.db.models import Model
 
+from common import memory
 from common.errors import NotFound
 from trail import chain
 from triage.formats.base import Format
@@ -34,6 +35,7 @@ class DeskCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> None:
         schema.ensure()
+        memory.settle()
         super().execute(*args, **options)
         if self.writes:
             chain.seal()

@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management import CommandParser
 from django.db import InterfaceError, OperationalError, connection
 
-from common import bulk
+from common import statistics
 from common.errors import Invalid
 from trail import chain
 from triage.formats import format_named
@@ -15,7 +15,7 @@ from triage.intake import files
 from triage.intake.bodies import Receipt
 from triage.intake.following import Follower
 from triage.intake.items import Unreadable
-from triage.models import Source
+from triage.models import Alert, Case, Source
 from watchdesk.management.base import DeskCommand, add_file, alert_file, named, progress_bar
 
 LARGE_LOAD = 10_000
@@ -82,7 +82,7 @@ class Command(DeskCommand):
                 total += receipt
                 advance(receipt.accepted + receipt.dead_letters + receipt.skipped)
         if total.accepted - total.repeats >= LARGE_LOAD:
-            bulk.refresh_statistics()
+            statistics.refresh_if_grown(Case, Alert)
         self.stdout.write(str(total))
 
     def follow(self, path: Path, source: Source, options: dict[str, Any]) -> None:

@@ -1,0 +1,18 @@
+"""Keeps the planner from treating full tables as empty ones."""
+
+from django.core.cache import cache
+from django.db import connection, models
+
+SMALL = 2_000
+
+
+def refresh_if_grown(*tables: type[models.Model]) -> None:
+    """Whenever one has doubled. SQLite never does this by itself, and PostgreSQL may be late."""
+    sizes = [t._default_manager.aggregate(last=models.Max("pk"))["last"] or 0 for t in tables]
+    known = cache.get("analysed-at") or [0] * len(sizes)
+    if any(now >= max(SMALL, 2 * then) for now, then in zip(sizes, known, strict=False)):
+        cache.set("analysed-at", sizes, timeout=None)
+        with connection.cursor() as cursor:
+            if connection.vendor == "sqlite":
+                cursor.execute("PRAGMA analysis_limit=1000")
+            cursor.execute("ANALYZE")
