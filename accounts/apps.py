@@ -8,10 +8,13 @@ class AccountsConfig(AppConfig):
     name = "accounts"
 
     def ready(self) -> None:
+        from allauth.account import signals as allauth
         from allauth.mfa.signals import authenticator_added, authenticator_removed
 
+        from accounts.assurance import keep_provider_time
         from accounts.services import record_second_factor, record_sign_in
 
         user_logged_in.connect(record_sign_in)
+        allauth.user_logged_in.connect(keep_provider_time)
         authenticator_added.connect(partial(record_second_factor, "added"), weak=False)
         authenticator_removed.connect(partial(record_second_factor, "removed"), weak=False)

@@ -1,10 +1,27 @@
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
+from common import clock
+
 # Where a list of groups says who may do something, this name stands for Watchdesk's own agents.
 AGENTS = "agents"
 # Begins the names of the accounts under which they propose. No declared name has a colon.
 AGENT_PREFIX = "watchdesk:"
+
+
+class Theme(models.TextChoices):
+    SYSTEM = "system", "As my device has it"
+    LIGHT = "light"
+    DARK = "dark"
+
+
+class Scope(models.TextChoices):
+    READ = "read", "Read cases, proposals, runs and runbooks"
+    TRIAGE = "triage", "Answer, claim and route cases"
+    PROPOSE = "propose", "Propose actions, and carry out those that are approved"
+    DECIDE = "decide", "Approve, reject, undo, and work a supervisor's switches"
+    SEND = "send", "Send alerts and requests"
+    EXPORT = "export", "Export cases, the trail and the auditor's pack"
 
 
 class User(AbstractUser):
@@ -17,6 +34,17 @@ class User(AbstractUser):
     # Where signed news of this user's own proposals is posted.
     callback_url = models.TextField(blank=True)
     away_until = models.DateTimeField(null=True)
+    # Reads every queue and the whole trail.
+    is_auditor = models.BooleanField(default=False)
+    # Made by a single sign-on, so `apply --prune` leaves it alone.
+    from_provider = models.BooleanField(default=False)
+    # The groups that the last single sign-on gave, and that the next may take back.
+    provided_groups = models.JSONField(default=list)
+
+    # Where these are empty, the browser's are used.
+    time_zone = models.CharField(max_length=64, blank=True)
+    language = models.CharField(max_length=10, blank=True)
+    theme = models.CharField(max_length=10, choices=Theme, default=Theme.SYSTEM)
 
     def __str__(self) -> str:
         return self.full_name or self.username
@@ -24,6 +52,10 @@ class User(AbstractUser):
     @property
     def is_agent(self) -> bool:
         return self.username.startswith(AGENT_PREFIX)
+
+    @property
+    def sees_whole_desk(self) -> bool:
+        return self.is_active and (self.is_superuser or self.is_auditor)
 
     def get_full_name(self) -> str:
         return str(self)
@@ -44,6 +76,22 @@ class Token(models.Model):
 
 class UserToken(Token):
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    label = models.CharField(max_length=100, blank=True)
+    # With none, it can do all that its user can.
+    scopes = models.JSONField(default=list)
+    expires_at = models.DateTimeField(null=True)
+    last_used_at = models.DateTimeField(null=True)
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= clock.now()
+
+
+class GroupMapping(models.Model):
+    """Members of this group at the identity provider may sign in, and get these groups of ours."""
+
+    name = models.CharField(max_length=255, unique=True)
+    groups = models.JSONField(default=list)
 
 
 def declared_users() -> models.QuerySet[User]:

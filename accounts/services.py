@@ -58,16 +58,38 @@ def create_first_administrator(*, name: str, password: str) -> User:
     return user
 
 
+@exclusive("setup")
+def set_administrator(user: User, is_one: bool, *, actor: User | None) -> None:
+    if user.is_service:
+        raise Forbidden(f"{user.username} is a service account, and cannot be an administrator.")
+    changed = User.objects.filter(pk=user.pk, is_superuser=not is_one).update(is_superuser=is_one)
+    if needs_setup():
+        raise Conflict("The desk needs one administrator. Make another first.")
+    if changed:
+        event = Event.ADMIN_MADE if is_one else Event.ADMIN_UNMADE
+        trail.record(trail.draft(event, actor=actor, name=user.username))
+
+
+@transaction.atomic
+def save_profile(user: User, **preferences: str) -> None:
+    if changes := {key: new for key, new in preferences.items() if getattr(user, key) != new}:
+        User.objects.filter(pk=user.pk).update(**changes)
+        why = "\n".join(f"{key}: {value}" for key, value in changes.items())
+        trail.record(trail.draft(Event.PROFILE_SAVED, actor=user, why=why))
+
+
 @transaction.atomic
 def invite(user: User, *, actor: User | None = None, admin: bool = False) -> str:
     """The path of a link with which `user` sets a password, once."""
     if user.is_service:
         raise Forbidden(f"{user.username} is a service account: it uses tokens, not a password.")
-    if admin and not user.is_superuser:
-        user.is_superuser = True
-        user.save(update_fields=["is_superuser"])
-        trail.record(trail.draft(Event.ADMIN_MADE, actor=actor, name=user.username))
+    if admin:
+        set_administrator(user, True, actor=actor)
     trail.record(trail.draft(Event.INVITED, actor=actor, name=user.username))
+    return password_path(user)
+
+
+def password_path(user: User) -> str:
     uid = urlsafe_base64_encode(str(user.pk).encode())
     return reverse("set-password", args=[uid, default_token_generator.make_token(user)])
 

@@ -10,5 +10,6 @@ urlpatterns = [
     path("confirm/", allauth.reauthenticate, name="account_reauthenticate"),
     path("second-factor/", include("allauth.mfa.urls")),
     path("setup/<token>/", views.setup, name="setup"),
+    path("password/", views.ChangePassword.as_view(), name="change-password"),
     path("password/<uidb64>/<token>/", views.SetPassword.as_view(), name="set-password"),
 ]

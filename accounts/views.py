@@ -1,16 +1,21 @@
+from typing import Any
+
+from allauth.core import ratelimit
 from allauth.mfa.utils import is_mfa_enabled
+from django.contrib import messages
 from django.contrib.auth import login
-from django.contrib.auth.forms import SetPasswordForm
-from django.contrib.auth.views import PasswordResetConfirmView
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.views import PasswordChangeView, PasswordResetConfirmView
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse_lazy
 from django.views.decorators.debug import sensitive_post_parameters
 
 from accounts import services
 from accounts.forms import SetupForm
 from accounts.models import User
-from common.errors import Conflict
+from common.errors import Conflict, TooOften
 from trail import services as trail
 from trail.events import Event
 
@@ -46,4 +51,21 @@ class SetPassword(PasswordResetConfirmView):
         # A link stands in for the password, and not for a second factor.
         self.post_reset_login = not is_mfa_enabled(form.user)
         trail.record(trail.draft(Event.PASSWORD_SET, actor=form.user))
+        return super().form_valid(form)
+
+
+class ChangePassword(PasswordChangeView):
+    template_name = "accounts/change_password.html"
+    success_url = reverse_lazy("profile")
+
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        # It tells a right password from a wrong one, as the sign-in form does.
+        if not ratelimit.consume(request, action="change_password"):
+            raise TooOften("There have been too many attempts. Wait a minute, and try again.")
+        return super().post(request, *args, **kwargs)
+
+    @transaction.atomic
+    def form_valid(self, form: PasswordChangeForm) -> HttpResponse:
+        trail.record(trail.draft(Event.PASSWORD_SET, actor=form.user))
+        messages.success(self.request, "Your password is changed. Other browsers are signed out.")
         return super().form_valid(form)

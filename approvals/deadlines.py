@@ -1,7 +1,7 @@
 """What happens when nobody answers. Deadlines are columns, so they outlive any process."""
 
 from contextlib import nullcontext
-from datetime import datetime
+from datetime import UTC, datetime
 
 from django.db import transaction
 from django.db.models import Q
@@ -53,7 +53,7 @@ def set_away(user: User, until: datetime | None, *, actor: User) -> None:
         raise Forbidden("Only an administrator marks someone else as away.")
     with lifecycle.changing_cases():
         User.objects.filter(pk=user.pk).update(away_until=until)
-        where = f"away until {until:%Y-%m-%d %H:%M} UTC" if until else "back"
+        where = f"away until {until.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if until else "back"
         trail.record(trail.draft(Event.AWAY, actor=actor, name=user.username, where=where))
         skip_hopeless_steps()
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from approvals import deadlines, policies
+from accounts.models import User
+from approvals import deadlines, holders, policies
 from approvals.definitions import Policy
 from approvals.models import Action
 from approvals.targets import Executor
@@ -23,10 +24,11 @@ class Safeguards:
 
 
 @contextmanager
-def watching() -> Iterator[None]:
+def watching(actor: User | None = None) -> Iterator[None]:
     """Around a change of config, inside its transaction."""
     before = _safeguards()
-    yield
+    with holders.recording(actor):
+        yield
     changed = False
     for name, now in _safeguards().items():
         was = before.get(name)
@@ -36,7 +38,9 @@ def watching() -> Iterator[None]:
             told = sorted(now.supervisors | (was.supervisors if was else set()))
             why, queue_id = " ".join(changes), now.action.queue_id
             trail.record(
-                trail.draft(Event.LOOSENED, queue_id=queue_id, why=why, action=name, told=told)
+                trail.draft(
+                    Event.LOOSENED, actor=actor, queue_id=queue_id, why=why, action=name, told=told
+                )
             )
     if changed:
         deadlines.skip_hopeless_steps()

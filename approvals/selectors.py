@@ -68,7 +68,7 @@ def may_edit(user: User, proposal: Proposal) -> bool:
 
 
 def may_undo(user: User, proposal: Proposal) -> bool:
-    entitled = rights.sees(user, proposal.queue_id) or is_approver(user, proposal)
+    entitled = rights.works(user, proposal.queue_id) or is_approver(user, proposal)
     return entitled and proposal.action.is_active
 
 
@@ -77,7 +77,7 @@ def may_propose(user: User, action: Action) -> bool:
     if user.is_agent:
         return action.definition.caller is None and (groups is None or AGENTS in groups)
     if groups is None:
-        return rights.sees(user, action.queue_id)
+        return rights.works(user, action.queue_id)
     prefetch_related_objects([user], "groups")
     return any(group.name in groups for group in user.groups.all())
 

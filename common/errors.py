@@ -23,3 +23,7 @@ class TooLarge(Refusal):
 
 class Invalid(Refusal):
     status = 422
+
+
+class TooOften(Refusal):
+    status = 429

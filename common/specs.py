@@ -11,6 +11,11 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from common.text import UNITS, UNSTORABLE, spell_duration
 
 LONGEST_DURATION = timedelta(days=366)
+OWN_SECRETS = re.compile(
+    r"(ANTHROPIC|OTEL)_\w*|(DATABASE|REDIS)_URL|PGPASSWORD"
+    r"|WATCHDESK_(SECRET_KEY|HEARTBEAT_URL|(SMTP|OIDC)_\w*)",
+    re.IGNORECASE,
+)
 
 
 class Spec(BaseModel):
@@ -51,6 +56,12 @@ def _name(text: str) -> str:
     return text
 
 
+def _not_our_own(variable: str) -> str:
+    if OWN_SECRETS.fullmatch(variable):
+        raise ValueError(f"{variable} is one of the desk's own secrets, which are sent to nobody")
+    return variable
+
+
 def web_url(url: str, *, placeholders: bool = False) -> str:
     parts = urlsplit(url)
     if re.search(r"[{}]", parts.netloc if placeholders else url):
@@ -68,7 +79,9 @@ Duration = Annotated[timedelta, BeforeValidator(_duration), PlainSerializer(spel
 Text = Annotated[str, Field(min_length=1, max_length=10_000), AfterValidator(_storable)]
 FixedUrl = Annotated[Text, AfterValidator(lambda url: web_url(url))]
 # The name of an environment variable.
-Variable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$", max_length=100)]
+Variable = Annotated[
+    str, Field(pattern=r"^[A-Za-z_]\w*$", max_length=100), AfterValidator(_not_our_own)
+]
 Label = Annotated[str, Field(max_length=150), AfterValidator(_storable)]
 GroupName = Annotated[Label, Field(min_length=1)]
 Name = Annotated[str, Field(max_length=100), AfterValidator(_name)]

@@ -52,3 +52,13 @@ def spell_duration(span: timedelta) -> str:
     seconds = int(span.total_seconds())
     unit = next(unit for unit, size in UNITS.items() if seconds % size == 0)
     return f"{seconds // UNITS[unit]}{unit}"
+
+
+def as_text(cell: str, *, spare_names: bool = False) -> str:
+    """For a CSV file: a spreadsheet would take the cell for a formula.
+
+    `spare_names` leaves one such as @it-help, which can call nothing, for a program to match.
+    """
+    if spare_names and re.fullmatch(r"[-+@][^(|!]*", cell):
+        return cell
+    return f"'{cell}" if re.match(r"[\t\r\n]|\s*[-+@=\uff0d\uff0b\uff20\uff1d]", cell) else cell

@@ -6,14 +6,14 @@ from typing import Concatenate, ParamSpec
 
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.middleware import HtmxDetails
 
 from accounts.models import User
-from common.errors import Refusal
+from common.errors import Forbidden, Refusal
 
 P = ParamSpec("P")
 SIGNED_OUT = "You are signed out. Sign in again in another tab to keep what you have typed."
@@ -26,11 +26,12 @@ class Request(HttpRequest):
     htmx: HtmxDetails
 
 
-def signed_in(
-    view: Callable[Concatenate[Request, P], HttpResponse],
-) -> Callable[Concatenate[Request, P], HttpResponse]:
+View = Callable[Concatenate[Request, P], HttpResponseBase]
+
+
+def signed_in(view: View[P]) -> View[P]:
     @wraps(view)
-    def guarded(request: Request, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponse:
+    def guarded(request: Request, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponseBase:
         if not request.user.is_authenticated:
             if request.htmx:
                 return _plain(SIGNED_OUT, 401)
@@ -41,6 +42,16 @@ def signed_in(
         return response
 
     return guarded
+
+
+def for_administrators(view: View[P]) -> View[P]:
+    @wraps(view)
+    def guarded(request: Request, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponseBase:
+        if not request.user.is_superuser:
+            raise Forbidden("This page is for administrators.")
+        return view(request, *args, **kwargs)
+
+    return signed_in(guarded)
 
 
 def number(text: str | None) -> int | None:

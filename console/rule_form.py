@@ -36,14 +36,14 @@ class RuleForm(forms.Form):
     review_by = forms.DateField(
         required=False,
         widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
-        help_text="It stops after this day.",
+        help_text="It stops after this day, in UTC.",
     )
-    starts_at = forms.DateTimeField(required=False, widget=MOMENT, label="Window starts (UTC)")
+    starts_at = forms.DateTimeField(required=False, widget=MOMENT, label="Window starts")
     ends_at = forms.DateTimeField(
         required=False,
         widget=MOMENT,
-        label="Window ends (UTC)",
-        help_text="Only for maintenance. What still fires then reopens.",
+        label="Window ends",
+        help_text="Only for maintenance, in your time zone. What still fires then reopens.",
     )
     critical_assets = forms.CharField(
         required=False, help_text="The critical assets on which it may close, with commas between."

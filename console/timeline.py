@@ -1,8 +1,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from accounts.models import User
 from trail.models import Entry
+from triage import audits, rights
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,14 @@ def lines(entries: Iterable[Entry]) -> list[Line]:
         Line(entry, users.get(entry.actor_id), entry.note.text if hasattr(entry, "note") else "")
         for entry in entries
     ]
+
+
+def visible_entries(user: User) -> QuerySet[Entry]:
+    """Not those of a case that `user` has yet to audit, which would say why it closed."""
+    entries = Entry.objects.exclude(case_id__in=audits.blinding(user).values("pk"))
+    if user.sees_whole_desk:
+        return entries
+    return entries.filter(queue_id__in=[queue.pk for queue in rights.queues_of(user)])
 
 
 def latest(limit: int, **subject: int) -> list[Line]:

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from accounts import tokens
 from accounts.models import User
+from accounts.services import set_administrator
 from agents import pipeline, working
 from agents.investigator import proposing
 from agents.runbooks import library, upkeep
@@ -19,6 +20,7 @@ from approvals import deadlines, execution
 from console.notify import deliveries, news, notices, paging
 from trail.models import Entry
 from triage.models import Case, Queue, Source
+from watchdesk.api import api
 from watchdesk.config.applying import apply
 from watchdesk.config.schema import Config
 
@@ -46,6 +48,15 @@ def rule(when, name="known", **more):
         "rationale": "Known noise.",
         "review_by": "2099-01-01",
     } | more
+
+
+def api_calls():
+    """Each call that takes a user's token, as "METHOD route"."""
+    for path, operations in api.get_openapi_schema()["paths"].items():
+        route = path.removeprefix("/api/v1/").replace("{", "<").replace("}", ">")
+        for method, operation in operations.items():
+            if {"UserBearer": []} in operation.get("security", []):
+                yield f"{method.upper()} {route}"
 
 
 def at_once(*jobs):
@@ -116,6 +127,12 @@ class Desk:
         client = Client()
         client.force_login(self.user(name), backend="accounts.backends.PeopleOnlyBackend")
         return client
+
+    def administrator(self, name="root"):
+        """The browser of a new one."""
+        self.apply(users=[{"name": name}])
+        set_administrator(self.user(name), True, actor=None)
+        return self.browser(name)
 
     def post(self, body, source="scripts"):
         return self.call(source, f"/sources/{source}/alerts", body)

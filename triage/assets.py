@@ -52,7 +52,11 @@ def index_names(assets: Sequence[Asset]) -> None:
     """Make `assets` findable by their names and aliases, or refuse one that two would share."""
     for at in range(0, len(assets), CHUNK):
         AssetName.objects.filter(asset__in=assets[at : at + CHUNK]).delete()
-    holders = dict(AssetName.objects.values_list("key", "asset__name"))
+    keys = [name.casefold() for asset in assets for name in (asset.name, *asset.aliases)]
+    holders: dict[str, str] = {}
+    for at in range(0, len(keys), CHUNK):
+        taken = AssetName.objects.filter(key__in=keys[at : at + CHUNK])
+        holders.update(taken.values_list("key", "asset__name"))
     names = []
     for asset in assets:
         for key in dict.fromkeys(name.casefold() for name in (asset.name, *asset.aliases)):

@@ -97,7 +97,9 @@ class Report:
             self._counts[at.date(), closer, chance][OUTCOMES.get(verdict, "clean")] += 1
         real = Case.objects.filter(queue=queue, verdict=Verdict.REAL, started_at__gte=midnight)
         self._caught = dict(
-            real.filter(closings=0).values_list(TruncDate("started_at")).annotate(Count("pk"))
+            real.filter(closings=0)
+            .values_list(TruncDate("started_at", tzinfo=UTC))
+            .annotate(Count("pk"))
         )
         missed = real.exclude(sampled_closer="")
         for on, closer, chance in missed.values_list(

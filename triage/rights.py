@@ -1,5 +1,6 @@
 """Who may do what in which queue. Every door asks here."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from enum import StrEnum
 
@@ -16,16 +17,22 @@ from triage.models import Queue
 class Role(StrEnum):
     ANALYST = "work_queue"
     SUPERVISOR = "supervise_queue"
+    AUDITOR = "audit_queue"
 
 
 def queues_of(user: User) -> list[Queue]:
-    """The queues that `user` sees and works in. Supervisors can do all that analysts can."""
-    return _holding(user, Role.ANALYST, Role.SUPERVISOR)
+    """The queues that `user` sees. To change anything in one, ask `works`."""
+    return _holding(user, *Role)
 
 
 def works(user: User, queue_id: int) -> bool:
     """Whether `user` may change the queue's cases, and not only read them."""
     return any(queue.pk == queue_id for queue in _holding(user, Role.ANALYST, Role.SUPERVISOR))
+
+
+def require_worker(user: User, queue_id: int) -> None:
+    if not works(user, queue_id):
+        raise Forbidden("You may read this queue, and not change it.")
 
 
 def people_in(queue_id: int, *roles: Role) -> QuerySet[User]:
@@ -41,6 +48,10 @@ def people_in(queue_id: int, *roles: Role) -> QuerySet[User]:
 
 def supervised_by(user: User) -> list[Queue]:
     return _holding(user, Role.SUPERVISOR)
+
+
+def overseen_by(user: User) -> list[Queue]:
+    return _holding(user, Role.SUPERVISOR, Role.AUDITOR)
 
 
 def queue_named(user: User, name: str) -> Queue:
@@ -77,6 +88,17 @@ def groups_in(queue: Queue, role: Role) -> list[str]:
     return sorted(group.name for group, permissions in held.items() if role in permissions)
 
 
+def all_groups() -> defaultdict[tuple[int, str], list[str]]:
+    """`groups_in` for every queue's id and role, in one query."""
+    found = defaultdict(list)
+    grants = GroupObjectPermission.objects.filter(permission__codename__in=list(Role))
+    for pk, role, name in sorted(
+        grants.values_list("object_pk", "permission__codename", "group__name")
+    ):
+        found[int(pk), role].append(name)
+    return found
+
+
 def set_groups(queue: Queue, role: Role, groups: Iterable[Group]) -> None:
     for group in Group.objects.filter(name__in=groups_in(queue, role)):
         remove_perm(role.value, group, queue)
@@ -88,13 +110,11 @@ def _holding(user: User, *roles: Role) -> list[Queue]:
     # Kept on the user object, which lives for one request.
     known: dict[tuple[Role, ...], list[Queue]] = vars(user).setdefault("_queues", {})
     if roles not in known:
-        known[roles] = list(
-            get_objects_for_user(
-                user,
-                [f"triage.{role}" for role in roles],
-                klass=Queue.objects.order_by("name"),
-                any_perm=True,
-                accept_global_perms=False,
+        queues = Queue.objects.order_by("name")
+        if not (Role.AUDITOR in roles and user.sees_whole_desk):
+            permissions = [f"triage.{role}" for role in roles]
+            queues = get_objects_for_user(
+                user, permissions, klass=queues, any_perm=True, accept_global_perms=False
             )
-        )
+        known[roles] = list(queues)
     return known[roles]

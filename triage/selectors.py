@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 
 from accounts.models import User
 from accounts.services import require_person
-from common.errors import Conflict, Forbidden, Invalid, NotFound
+from common.errors import Conflict, Invalid, NotFound
 from common.text import storable
 from triage import lifecycle, rights
 from triage.models import Case, DeadLetter
@@ -14,7 +14,7 @@ SEARCH_WORDS = 20
 
 
 def visible_cases(user: User) -> QuerySet[Case]:
-    if user.is_superuser and user.is_active:
+    if user.sees_whole_desk:
         return Case.objects.all()
     return Case.objects.filter(queue__in=rights.queues_of(user))
 
@@ -34,8 +34,7 @@ def changing(case_id: int, actor: User) -> Iterator[Case]:
     visible = visible_cases(actor)
     with lifecycle.changing_cases():
         case = one(visible, case_id)
-        if not rights.works(actor, case.queue_id):
-            raise Forbidden("You may read this queue, and not change it.")
+        rights.require_worker(actor, case.queue_id)
         yield case
 
 

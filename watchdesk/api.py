@@ -11,15 +11,16 @@ from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, ValidationError
 
-from accounts.tokens import UserBearer
 from agents.api import router as agents
 from approvals.api import router as approvals
 from common import health
 from common.errors import Refusal
 from common.specs import explain
+from console.exports.api import router as exports
 from triage.api import router as triage
 from triage.closing_api import router as closing
 from triage.requests_api import router as requests
+from watchdesk.scopes import UserBearer
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +30,7 @@ api.add_router("", requests)
 api.add_router("", closing)
 api.add_router("", approvals)
 api.add_router("", agents)
+api.add_router("", exports)
 
 
 def refuse(status: int, detail: str, **headers: str) -> HttpResponse:

@@ -17,6 +17,11 @@ MODEL_KEY = ""
 SMTP_URL = ""
 MAIL_FROM = "watchdesk@localhost"
 HEARTBEAT_URL = ""
+OIDC_ISSUER = OIDC_CLIENT_ID = OIDC_CLIENT_SECRET = ""
+OIDC_SCOPES = "openid profile email"
+OIDC_GROUPS_CLAIM = "groups"
+# The variables that may be named in the browser, each with the one address that may be sent it.
+OFFERED_CREDENTIALS: dict[str, str] = {}
 # Where links in notifications point. `up` sets the variable for its own processes.
 LINK_URL = os.environ.get("WATCHDESK_LISTENING_AT", "http://127.0.0.1:8000")
 CELERY_APP = "watchdesk.celery.app"
@@ -43,6 +48,7 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.mfa",
+    "allauth.socialaccount",
     "django_htmx",
     "guardian",
     "ninja",
@@ -59,6 +65,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "console.zones.viewers_zone",
     "console.pages.RefusalMiddleware",
     "watchdesk.api.WrongMethodMiddleware",
 ]
@@ -78,6 +85,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "console.navigation.navigation",
+                "console.mailed_links.ways_in",
             ],
         },
     }
@@ -102,6 +110,8 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "account_login"
 ACCOUNT_ADAPTER = "accounts.adapter.Adapter"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_RATE_LIMITS = {"reset_password": "10/m/ip,3/h/key"}
+SOCIALACCOUNT_ADAPTER = "watchdesk.sso.adapter.Adapter"
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Watchdesk"
 MFA_TOTP_TOLERANCE = 1
@@ -126,6 +136,7 @@ CONTENT_SECURITY_POLICY = {
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
+LANGUAGES = [("en", "English")]
 USE_I18N = False
 
 LOGGING = {

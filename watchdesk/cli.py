@@ -16,7 +16,8 @@ usage: watchdesk COMMAND [--help]
   apply     Check a YAML config, show the differences and apply it
   assets    Load assets from a CSV file
   invite    Print a one-time link with which a user sets a password
-  token     Print a new API token for a user or a source
+  token     Print a new API token for a user or a source; list or revoke them
+  export    Write the config, cases, the trail or an auditor's pack
   secret    Print the secret with which a receiver checks our signatures
   ingest    Take in a file of alerts
   replay    Show what it would have done with a labelled history

@@ -87,3 +87,29 @@ def public_url() -> str:
     if url and (parts.scheme not in ("http", "https") or not parts.hostname or parts.path):
         raise Refusal("WATCHDESK_PUBLIC_URL must look like https://desk.example.com, with no path.")
     return url
+
+
+def oidc() -> tuple[str, str, str]:
+    """The issuer, the client's id and its secret."""
+    names = [f"WATCHDESK_OIDC_{part}" for part in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")]
+    issuer, client_id, secret = given = [os.environ.get(name, "").strip() for name in names]
+    if any(given) and not all(given):
+        raise Refusal(f"Single sign-on needs all of {', '.join(names)}.")
+    parts = urlsplit(issuer)
+    is_local = parts.scheme == "http" and parts.hostname in ("127.0.0.1", "::1", "localhost")
+    # TLS is what vouches for the tokens that it gives.
+    if issuer and parts.scheme != "https" and not is_local:
+        raise Refusal("WATCHDESK_OIDC_ISSUER must start with https://.")
+    return issuer.rstrip("/"), client_id, secret
+
+
+def offered_credentials() -> dict[str, str]:
+    offers = os.environ.get("WATCHDESK_OFFERED_CREDENTIALS", "").replace(",", " ").split()
+    offered = {name: url.rstrip("/") for name, _, url in (each.partition("=") for each in offers)}
+    for url in filter(None, offered.values()):
+        if urlsplit(url).scheme not in ("http", "https") or urlsplit(url).path:
+            raise Refusal(
+                "WATCHDESK_OFFERED_CREDENTIALS must look like "
+                "SLACK_URL,SHOP_TOKEN=https://shop.example.com, with no paths."
+            )
+    return offered

@@ -28,3 +28,8 @@ LINK_URL = PUBLIC_URL or LINK_URL  # noqa: F405
 SMTP_URL = environment.smtp_url()
 MAIL_FROM = os.environ.get("WATCHDESK_MAIL_FROM") or MAIL_FROM  # noqa: F405
 HEARTBEAT_URL = os.environ.get("WATCHDESK_HEARTBEAT_URL", "")
+
+OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = environment.oidc()
+OIDC_SCOPES = os.environ.get("WATCHDESK_OIDC_SCOPES") or OIDC_SCOPES  # noqa: F405
+OIDC_GROUPS_CLAIM = os.environ.get("WATCHDESK_OIDC_GROUPS_CLAIM") or OIDC_GROUPS_CLAIM  # noqa: F405
+OFFERED_CREDENTIALS = environment.offered_credentials()

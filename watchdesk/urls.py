@@ -8,5 +8,9 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("healthz/web", healthz, {"web_only": True}),
     path("accounts/", include("accounts.urls")),
+    path("accounts/sso/", include("watchdesk.sso.urls")),
+    path("admin/", include("watchdesk.admin.urls")),
+    path("", include("console.account_urls")),
+    path("", include("console.exports.urls")),
     path("", include("console.urls")),
 ]

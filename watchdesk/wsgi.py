@@ -7,7 +7,7 @@ import io
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from threading import Semaphore
 from typing import Any
@@ -15,6 +15,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.http import StreamingHttpResponse
 from django.urls import reverse
 
 from common.polling import KEEP_WAITING
@@ -43,7 +44,20 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
         wait = float(dict(headers).get(KEEP_WAITING, 0))
         if time.monotonic() - began >= wait or not _pause():
             start_response(status, [header for header in headers if header[0] != KEEP_WAITING])
-            return response
+            # A static file is of a subclass, and needs no database.
+            return Streamed(response) if type(response) is StreamingHttpResponse else response
+
+
+class Streamed:
+    """Makes each chunk on one of our threads, while the server's waits for a slow reader."""
+
+    def __init__(self, response: StreamingHttpResponse) -> None:
+        self.chunks, self.close = iter(response), response.close
+
+    def __iter__(self) -> Iterator[bytes]:
+        while (chunk := pool.submit(next, self.chunks, None).result()) is not None:
+            if chunk:
+                yield chunk
 
 
 def _respond(environ: WSGIEnvironment) -> tuple[str, list[tuple[str, str]], Iterable[bytes]]:

@@ -16,7 +16,7 @@ from agents.tools.specs import ToolSpec
 from common import bulk, clock
 from common.errors import NotFound
 from common.wake import wake
-from triage import lifecycle, rules
+from triage import lifecycle, rights, rules
 from triage.models import Case, Lookup, Queue, Sighting
 from triage.placing import hour_of
 from triage.vocabulary import Entity
@@ -76,6 +76,7 @@ def offered(case: Case, viewer: User) -> list[Offer]:
 
 
 def refresh(case: Case, *, actor: User, tool: str, entity: str) -> None:
+    rights.require_worker(actor, case.queue_id)
     wanted = (entity.casefold(), tool)
     offers = [offer for offer in offered(case, actor) if offer.identity[:2] == wanted]
     if not offers:

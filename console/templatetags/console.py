@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.timezone import get_current_timezone_name, localtime
 
 from agents.runbooks import reading
 from approvals.arguments import shown
@@ -34,12 +35,23 @@ def when(moment: datetime) -> SafeString:
 
 @register.filter
 def exactly(moment: datetime) -> SafeString:
-    year = "" if moment.year == clock.now().year else f" {moment.year}"
+    moment = localtime(moment)
+    year = "" if moment.year == localtime(clock.now()).year else f" {moment.year}"
     return _time(moment, f"{moment.day} {moment:%b}{year}, {moment:%H:%M:%S}")
 
 
+@register.filter
+def in_full(moment: datetime) -> str:
+    return f"{localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
+
+
+@register.simple_tag
+def zone() -> str:
+    return get_current_timezone_name()
+
+
 def _time(moment: datetime, text: str) -> SafeString:
-    exact = f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+    exact = in_full(moment)
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
 
 

@@ -7,8 +7,6 @@ from accounts.models import User
 from common.text import storable
 from console import timeline
 from console.pages import Request, number, signed_in
-from trail.models import Entry
-from triage import rights
 
 PAGE = 100
 KINDS = {
@@ -30,9 +28,8 @@ FOR_ADMINISTRATORS = ("config", "account")
 @signed_in
 def trail(request: Request) -> HttpResponse:
     user, asked = request.user, request.GET
-    entries, kinds = Entry.objects.select_related("note"), KINDS
-    if not user.is_superuser:
-        entries = entries.filter(queue_id__in=[queue.pk for queue in rights.queues_of(user)])
+    entries, kinds = timeline.visible_entries(user).select_related("note"), KINDS
+    if not user.sees_whole_desk:
         kinds = {kind: label for kind, label in KINDS.items() if kind not in FOR_ADMINISTRATORS}
     if (kind := asked.get("kind")) in kinds:
         entries = entries.filter(event__startswith=f"{kind}.")

@@ -130,9 +130,9 @@ def test_a_reminder_comes_halfway_to_those_who_have_not_signed(desk):
 def test_a_step_that_cannot_reach_its_quorum_escalates_at_once(desk):
     waiting = desk.propose().json()
     away = {"away": desk.user("sue").pk, "until": "2026-03-03"}
-    assert desk.browser("sam").post("/notices/act/", away).status_code == 403
+    assert desk.browser("sam").post("/profile/away/", away).status_code == 403
 
-    desk.browser("sue").post("/notices/act/", away)
+    desk.browser("sue").post("/profile/away/", away)
 
     assert "managers" in desk.proposal(waiting)["approver_groups"]
     assert "managers" in desk.propose().json()["approver_groups"]

@@ -28,7 +28,11 @@ class Queue(models.Model):
 
     class Meta:
         default_permissions = ()
-        permissions = [("work_queue", "Can work cases"), ("supervise_queue", "Can supervise")]
+        permissions = [
+            ("work_queue", "Can work cases"),
+            ("supervise_queue", "Can supervise"),
+            ("audit_queue", "Can read and export, and change nothing"),
+        ]
 
     def __str__(self) -> str:
         return self.name

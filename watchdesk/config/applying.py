@@ -8,18 +8,20 @@ from typing import Any
 
 from django.db import transaction
 
-from agents.declared import AgentSpec, BudgetSpec, PriceSpec
+from accounts.models import User
 from agents.tools import servers
 from approvals import oversight, policies
 from approvals.models import Action
-from common.errors import Invalid
-from common.text import count
+from common.errors import Conflict, Invalid
+from common.specs import Item
+from common.text import count, sha256
 from console.models import Channel
 from trail import services as trail
 from trail.events import Event
 from triage import lifecycle
 from triage.models import Asset, Queue, Rule, Source
-from watchdesk.config import agent_sections, sections
+from watchdesk.config import agent_sections, browser_limits, sections
+from watchdesk.config.catalog import SECTIONS
 from watchdesk.config.schema import AssetSpec, Config
 
 SIGNS = {Event.CONFIG_ADDED: "+", Event.CONFIG_CHANGED: "~", Event.CONFIG_REMOVED: "-"}
@@ -36,24 +38,44 @@ class Change:
         return "\n    ".join([f"{SIGNS[self.event]} {self.kind} {self.name}", *self.details])
 
 
-def apply(config: Config, *, prune: bool = False, dry_run: bool = False) -> list[Change]:
-    with _applying(dry_run) as changes, oversight.watching():
-        changes += _match(sections.Users(), config.users, prune)
-        changes += _match(sections.Queues(), config.queues, prune)
-        changes += _match(sections.Sources(), config.sources, prune)
-        changes += _match(sections.Assets(from_table=False), config.assets, prune)
-        changes += _match(sections.Rules(), config.rules, prune)
-        changes += _match(sections.Actions(), config.actions, prune)
-        changes += _match(sections.Channels(), config.channels, prune)
-        changes += _match(agent_sections.Tools(), config.tools, prune)
-        changes += _match(agent_sections.Folders(), config.runbooks, prune)
-        changes += _match(agent_sections.Declarations(AgentSpec), config.agents, prune)
-        changes += _match(agent_sections.Declarations(PriceSpec), config.prices, prune)
-        changes += _match(agent_sections.Declarations(BudgetSpec), config.budgets, prune)
-        servers.offer_writes()
-        _check_the_whole()
-        agent_sections.check()
+def apply(
+    config: Config, *, prune: bool = False, dry_run: bool = False, actor: User | None = None
+) -> list[Change]:
+    with _changing_the_desk(dry_run, actor) as changes:
+        for key, section in SECTIONS.items():
+            changes += _match(section, getattr(config, key), prune)
     return changes
+
+
+def apply_one(
+    key: str, name: str, spec: Item | None, *, seen: str, actor: User, dry_run: bool = False
+) -> list[Change]:
+    """An administrator's change in the browser. With no `spec`, the item is removed.
+
+    `seen` is the `version_of` the item as they were shown it.
+    """
+    section = SECTIONS[key]
+    with _changing_the_desk(dry_run, actor) as changes:
+        before = section.named(name)
+        if version_of(before) != seen:
+            raise Conflict(
+                f"Someone changed or removed {name} after you opened it. Nothing was applied."
+                if seen
+                else f"{key}.{name}.name: this name is taken."
+            )
+        if spec is None:
+            section.require_removable(name)
+        else:
+            browser_limits.check(key, before, spec)
+            if before is None:
+                section.require_free(name)
+        have = [before] if before else []
+        changes += _reconcile(section, have, [spec] if spec else [], [] if spec else [name])
+    return changes
+
+
+def version_of(spec: Item | None) -> str:
+    return sha256(spec.model_dump_json()) if spec else ""
 
 
 def load_assets(
@@ -73,13 +95,24 @@ def report(changes: Sequence[Change], *, dry_run: bool) -> str:
 
 
 @contextmanager
-def _applying(dry_run: bool) -> Iterator[list[Change]]:
+def _changing_the_desk(dry_run: bool, actor: User | None) -> Iterator[list[Change]]:
+    with _applying(dry_run, actor) as changes, oversight.watching(actor):
+        yield changes
+        servers.offer_writes()
+        _check_the_whole()
+        agent_sections.check()
+
+
+@contextmanager
+def _applying(dry_run: bool, actor: User | None = None) -> Iterator[list[Change]]:
     changes: list[Change] = []
     with lifecycle.changing_cases():
         yield changes
         trail.record(
             *(
-                trail.draft(c.event, why="\n".join(c.details), kind=c.kind, name=c.name)
+                trail.draft(
+                    c.event, actor=actor, why="\n".join(c.details), kind=c.kind, name=c.name
+                )
                 for c in changes
             )
         )
@@ -89,15 +122,24 @@ def _applying(dry_run: bool) -> Iterator[list[Change]]:
 
 
 def _match(section: sections.Section[Any], wanted: Sequence[Any], prune: bool) -> list[Change]:
-    have = {spec.name: spec.model_dump(mode="json") for spec in section.current()}
-    gone = sorted(have.keys() - {s.name for s in wanted} - section.spared()) if prune else []
+    current = section.current()
+    left_out = {spec.name for spec in current} - {spec.name for spec in wanted}
+    return _reconcile(
+        section, current, wanted, sorted(left_out - section.spared()) if prune else []
+    )
+
+
+def _reconcile(
+    section: sections.Section[Any], current: Sequence[Item], wanted: Sequence[Item], gone: list[str]
+) -> list[Change]:
+    have = {spec.name: spec.model_dump(mode="json") for spec in current}
     changes = [Change(Event.CONFIG_REMOVED, section.kind, name) for name in gone]
     differing = []
     for spec in wanted:
         before, after = have.get(spec.name), spec.model_dump(mode="json")
         if before is None:
-            given = spec.model_dump(mode="json", exclude_defaults=True, exclude={"name"})
-            details = [f"{key}: {_show(value)}" for key, value in given.items()]
+            _, *given = sections.given(spec).items()
+            details = [f"{key}: {_show(value)}" for key, value in given]
             changes.append(Change(Event.CONFIG_ADDED, section.kind, spec.name, details))
         elif before != after:
             keys = [key for key in after if before[key] != after[key]]

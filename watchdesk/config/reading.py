@@ -14,16 +14,20 @@ from watchdesk.config.schema import AssetSpec, Config
 ERRORS_SHOWN = 20
 
 
-def read_config(path: Path, encoding: str | None = None) -> Config:
+def read_yaml(text: str, what: object) -> Any:
     try:
-        with open_text(path, encoding) as file:
-            # YAML 1.2, in which `no` is a name and a repeated key is an error.
-            document = YAML(typ="safe", pure=True).load(file.read())
+        # YAML 1.2, in which `no` is a name and a repeated key is an error.
+        return YAML(typ="safe", pure=True).load(text)
     except MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise Invalid(f"{path} is not valid YAML: {line}{error.problem}.") from error
-    except (YAMLError, ValueError, RecursionError) as error:
-        raise Invalid(f"{path} is not valid YAML: {' '.join(str(error).split())}.") from error
+        raise Invalid(f"{what} is not valid YAML: {line}{error.problem}.") from error
+    except (YAMLError, ValueError, TypeError, RecursionError) as error:
+        raise Invalid(f"{what} is not valid YAML: {' '.join(str(error).split())}.") from error
+
+
+def read_config(path: Path, encoding: str | None = None) -> Config:
+    with open_text(path, encoding) as file:
+        document = read_yaml(file.read(), path)
     if not isinstance(document, dict):
         raise Invalid(f"{path} must have one or more of: {', '.join(Config.model_fields)}.")
     try:

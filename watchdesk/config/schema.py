@@ -39,11 +39,19 @@ class UserSpec(Item):
     full_name: Label = ""
     email: Annotated[str, Field(pattern=r"^([^\s@,<>]+@[^\s@,<>]+)?$", max_length=254)] = ""
     callback: FixedUrl | None = None
+    auditor: bool = False
+
+
+class SsoGroupSpec(Item):
+    # As the identity provider spells it.
+    name: Annotated[Text, Field(max_length=255)]
+    groups: Groups = []
 
 
 class QueueSpec(Item):
     analysts: Groups = []
     supervisors: Groups = []
+    auditors: Groups = []
     window: Annotated[Duration, Field(le=LONGEST_CASE)] = DEFAULT_WINDOW
     # Never zero: any automatic close must be one that could be drawn.
     audit_rate: float = Field(default=DEFAULT_AUDIT_RATE, ge=0.001, le=1)
@@ -126,6 +134,7 @@ class ChannelSpec(Item):
 
 class Config(Spec):
     users: list[UserSpec] = []
+    sso_groups: list[SsoGroupSpec] = []
     queues: list[QueueSpec] = []
     sources: list[SourceSpec] = []
     assets: list[AssetSpec] = []

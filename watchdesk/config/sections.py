@@ -2,13 +2,13 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Generic, TypeVar
+from collections.abc import Iterable, Sequence
+from typing import Any, Generic, TypeVar
 
-from allauth.mfa.models import Authenticator
 from django.contrib.auth.models import Group
+from django.db.models import Q
 
-from accounts.models import User, declared_users
+from accounts.models import User
 from approvals import proposals
 from approvals.definitions import Definition
 from approvals.models import Action
@@ -16,7 +16,7 @@ from common.errors import Invalid
 from common.specs import Item
 from console.models import Channel, Delivery, Way
 from triage import assets, rights, rules
-from triage.models import Asset, Queue, Rule, Source
+from triage.models import Asset, AssetName, Queue, Rule, Source
 from triage.vocabulary import Criticality, Severity
 from watchdesk.config import schema
 
@@ -39,57 +39,37 @@ class Section(ABC, Generic[S]):
         """What `--prune` leaves, although the file does not list it."""
         return set()
 
+    def named(self, name: str) -> S | None:
+        return next((spec for spec in self.current() if spec.name == name), None)
 
-class Users(Section[schema.UserSpec]):
-    kind = "user"
-
-    def current(self) -> list[schema.UserSpec]:
-        return [
-            schema.UserSpec.model_construct(
-                name=user.username,
-                groups=sorted(group.name for group in user.groups.all()),
-                service=user.is_service,
-                full_name=user.full_name,
-                email=user.email,
-                callback=user.callback_url or None,
-            )
-            for user in declared_users().prefetch_related("groups")
+    def listed(self, search: str, after: str, limit: int) -> list[S]:
+        """By name, those after `after` that have `search` in a name or a value."""
+        found = [
+            spec
+            for spec in self.current()
+            if spec.name > after and search.casefold() in str([*given(spec).values()]).casefold()
         ]
+        return sorted(found, key=lambda spec: spec.name)[:limit]
 
-    def write(self, specs: Sequence[schema.UserSpec]) -> None:
-        for spec in specs:
-            user = User.objects.filter(username=spec.name).first() or User(username=spec.name)
-            if spec.service and user.is_superuser:
-                raise Invalid(f"users.{spec.name}: an administrator cannot be a service account.")
-            # The name may now be someone else's, or a script's token may now be a person's.
-            if user.pk is None or not user.is_active or user.is_service != spec.service:
-                user.set_unusable_password()
-                if user.pk:
-                    user.tokens.all().delete()
-                    Authenticator.objects.filter(user=user).delete()
-            user.is_service, user.full_name, user.email = spec.service, spec.full_name, spec.email
-            user.is_active, user.callback_url = True, spec.callback or ""
-            user.save()
-            user.groups.set(groups(spec.groups))
+    def require_free(self, name: str) -> None:
+        """Refuse a new item's name if something outside the config has it."""
+        return
 
-    def remove(self, names: Sequence[str]) -> None:
-        for user in User.objects.filter(username__in=names):
-            user.groups.clear()
-        User.objects.filter(username__in=names).update(is_active=False)
-
-    def spared(self) -> set[str]:
-        return set(User.objects.filter(is_superuser=True).values_list("username", flat=True))
+    def require_removable(self, name: str) -> None:
+        return
 
 
 class Queues(Section[schema.QueueSpec]):
     kind = "queue"
 
     def current(self) -> list[schema.QueueSpec]:
+        held = rights.all_groups()
         return [
             schema.QueueSpec(
                 name=queue.name,
-                analysts=rights.groups_in(queue, rights.Role.ANALYST),
-                supervisors=rights.groups_in(queue, rights.Role.SUPERVISOR),
+                analysts=held[queue.pk, rights.Role.ANALYST],
+                supervisors=held[queue.pk, rights.Role.SUPERVISOR],
+                auditors=held[queue.pk, rights.Role.AUDITOR],
                 window=queue.window,
                 audit_rate=queue.audit_rate,
                 takes_requests=queue.takes_requests,
@@ -108,6 +88,7 @@ class Queues(Section[schema.QueueSpec]):
             queue, _ = Queue.objects.update_or_create(values, name=spec.name)
             rights.set_groups(queue, rights.Role.ANALYST, groups(spec.analysts))
             rights.set_groups(queue, rights.Role.SUPERVISOR, groups(spec.supervisors))
+            rights.set_groups(queue, rights.Role.AUDITOR, groups(spec.auditors))
 
     def remove(self, names: Sequence[str]) -> None:
         for queue in Queue.objects.filter(name__in=names):
@@ -153,6 +134,20 @@ class Assets(Section[schema.AssetSpec]):
         self.from_table = from_table
 
     def current(self) -> list[schema.AssetSpec]:
+        return self._specs(Asset.objects.filter(from_table=self.from_table))
+
+    # These two include what came from a table, and read no more rows than they return.
+    def named(self, name: str) -> schema.AssetSpec | None:
+        return next(iter(self._specs(Asset.objects.filter(name=name))), None)
+
+    def listed(self, search: str, after: str, limit: int) -> list[schema.AssetSpec]:
+        found = Asset.objects.filter(name__gt=after)
+        if search:
+            known_as = AssetName.objects.filter(key__contains=search.casefold()).values("asset")
+            found = found.filter(Q(pk__in=known_as) | Q(owner__icontains=search))
+        return self._specs(found.order_by("name")[:limit])
+
+    def _specs(self, rows: Iterable[Asset]) -> list[schema.AssetSpec]:
         return [
             schema.AssetSpec(
                 name=asset.name,
@@ -160,7 +155,7 @@ class Assets(Section[schema.AssetSpec]):
                 owner=asset.owner,
                 aliases=asset.aliases,
             )
-            for asset in Asset.objects.filter(from_table=self.from_table)
+            for asset in rows
         ]
 
     def write(self, specs: Sequence[schema.AssetSpec]) -> None:
@@ -220,6 +215,10 @@ class Rules(Section[schema.RuleSpec]):
 
     def remove(self, names: Sequence[str]) -> None:
         Rule.objects.filter(name__in=names).update(is_active=False)
+
+    def require_free(self, name: str) -> None:
+        if Rule.objects.filter(name=name, is_active=True).exists():
+            raise Invalid(f"rules.{name}.name: a supervisor has made a rule of this name.")
 
 
 class Actions(Section[schema.ActionSpec]):
@@ -297,6 +296,11 @@ class Channels(Section[schema.ChannelSpec]):
     def remove(self, names: Sequence[str]) -> None:
         Delivery.objects.filter(channel__name__in=names).delete()
         Channel.objects.filter(name__in=names).update(is_active=False)
+
+
+def given(spec: Item) -> dict[str, Any]:
+    """The item as a file would have it: its name first, and no key that has its default."""
+    return {"name": spec.name} | spec.model_dump(mode="json", exclude_defaults=True)
 
 
 def groups(names: Sequence[str]) -> list[Group]:

@@ -6,6 +6,8 @@ users:
   - {name: sue, full_name: Sue, groups: [supervisors]}
   - {name: max, full_name: Max, groups: [managers]}
   - {name: riley, full_name: Riley}
+  - {name: ada, full_name: Ada}
+  - {name: otto, full_name: Otto, auditor: true}
   - {name: intranet, service: true}
   - {name: deploy-bot, groups: [bots], service: true}
 

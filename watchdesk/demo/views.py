@@ -13,6 +13,8 @@ ROLES = {
     "sam": ("a supervisor", "Approve an action, and audit what closed by itself."),
     "sue": ("a second supervisor", "Give the second signature that some actions need."),
     "riley": ("a requester", "Ask for something, and see only how it stands."),
+    "ada": ("an administrator", "Change the desk in the browser, and let people in."),
+    "otto": ("an auditor", "Read everything, change nothing, and take the pack."),
 }
 
 

@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 from accounts.assurance import Assurance
 from accounts.models import User
+from accounts.services import set_administrator
 from agents import pipeline
 from approvals import deadlines, decisions, execution, proposals
 from approvals.models import Choice, Proposal
@@ -41,6 +42,7 @@ def live(sandbox_url: str) -> None:
         text = Template(Path(__file__).with_name("desk.yaml").read_text())
         filled = text.substitute(SANDBOX=sandbox_url, REVIEW=(end + timedelta(days=90)).date())
         apply(Config.model_validate(YAML(typ="safe", pure=True).load(filled)))
+        set_administrator(_user("ada"), True, actor=None)
         sources = {source.name: source for source in Source.objects.all()}
         sent = [*traffic.everyday(random, end - WEEK, end), *_incidents(end)]
         shifts = [

@@ -1,5 +1,4 @@
 import csv
-import re
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +6,7 @@ from django.conf import settings
 from django.core.management import CommandParser
 
 from common.errors import Refusal
+from common.text import as_text
 from triage import histories
 from triage.formats import format_named
 from triage.intake.files import AlertFile
@@ -47,10 +47,5 @@ class Command(DeskCommand):
             writer.writerow(["row", "handled_by", "reason", "queue"])
             for row, outcome in enumerate(history.in_file_order(desk.outcomes()), start=1):
                 by = "person" if outcome.by_person else "auto"
-                writer.writerow([row, by, outcome.reason, as_text(outcome.queue)])
+                writer.writerow([row, by, outcome.reason, as_text(outcome.queue, spare_names=True)])
         self.stdout.write("\n".join(desk.summary()))
-
-
-def as_text(cell: str) -> str:
-    """A spreadsheet would run a formula. A name such as @it-help is none, and is left to match."""
-    return f"'{cell}" if re.match(r"=|[-+@].*[(|!]", cell, re.DOTALL) else cell
