@@ -70,10 +70,10 @@ def test_rows_are_read_a_batch_at_a_time(desk, monkeypatch):
 
     with CaptureQueriesContext(connection) as queries:
         first = next(chunks)
+    assert sum("LIMIT 2" in query["sql"] for query in queries) == 1
     desk.alert("Too late")
 
     assert first.count(b"\n") == 2
-    assert sum("LIMIT 2" in query["sql"] for query in queries) == 1
     assert [json.loads(line)["id"] for line in b"".join([first, *chunks]).splitlines()] == ids
 
 

@@ -33,6 +33,7 @@ ONE_OF_EACH = {
             "description": "Where",
             "http": {"url": "http://127.0.0.1:9/{ip}", "token_env": "GEO"},
         },
+        {"name": "remote", "mcp": {"url": "http://127.0.0.1:9/", "token_env": "REMOTE"}},
         {"name": "local", "mcp": {"command": ["true"]}},
     ],
     "runbooks": [{"name": "wiki", "folder": "/srv/wiki"}],
@@ -53,7 +54,6 @@ def errors(page):
 
 def test_every_item_of_every_section_survives_its_form_unchanged(desk, root):
     desk.apply(**ONE_OF_EACH)
-    root.cookies["watchdesk_zone"] = "Asia/Kolkata"
     assert SECTIONS.keys() == Config.model_fields.keys()
 
     for key, section in SECTIONS.items():
@@ -131,12 +131,14 @@ def test_a_declared_rule_cannot_take_the_name_of_a_supervisors(desk, root):
     desk.apply(rules=[rule("true")])
     Rule.objects.update(from_config=False)
 
-    assert "a supervisor has made" in errors(review(root, "rules", **rule("false")))["name"]
+    assert "A supervisor has made" in errors(review(root, "rules", **rule("false")))["name"]
 
 
 @pytest.mark.promise(5)
 def test_loosening_in_the_browser_tells_the_supervisors(desk, root):
-    change(root, "actions", "wipe-laptop", approval="quorum: 1")
+    page = review(root, "actions", "wipe-laptop", approval="quorum: 1")
+    assertContains(page, "approval.quorum: 2 -&gt; 1")
+    confirm(root, page)
     change(root, "users", "root", groups="supervisors")
     desk.work()
 
@@ -150,6 +152,7 @@ def test_loosening_in_the_browser_tells_the_supervisors(desk, root):
     ("key", "name", "typed"),
     [
         ("tools", "", {"name": "sh", "mcp": "command: [sh]"}),
+        ("tools", "remote", {"read_only": "delete_all"}),
         ("tools", "local", {"read_only": "write_file"}),
         ("actions", "wipe-laptop", {"http": "", "python": "entry_point: x"}),
         ("actions", "wipe-laptop", {"undo": "mcp: {command: [sh], tool: x}"}),

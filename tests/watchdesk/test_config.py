@@ -26,7 +26,8 @@ def test_applying_twice_is_applying_once(run):
     entries = Entry.objects.count()
 
     assert run("apply", DESK) == "No changes.\n"
-    assert Entry.objects.count() == entries == 15
+    assert Entry.objects.count() == entries
+    assert Entry.objects.filter(event="config.added").count() == 15
 
 
 def test_it_shows_the_differences_and_a_dry_run_changes_nothing(run, desk):

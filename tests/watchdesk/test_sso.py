@@ -41,7 +41,9 @@ def sign_on(desk, issuer, settings):
         with httpx2.Client(trust_env=False) as provider:
             provider.put(f"{issuer}/users/{sub}", json=claims)
             url = leaving["Refresh"].removeprefix("0; url=")
-            back = provider.post(url, data={"sub": sub, "action": action}).headers["location"]
+            answer = provider.post(url, data={"sub": sub, "action": action})
+        assert answer.status_code == 302, answer.text
+        back = answer.headers["location"]
         assert back.startswith(f"{settings.LINK_URL}/accounts/sso/callback/")
         return browser.get(back.removeprefix(settings.LINK_URL))
 
@@ -144,11 +146,11 @@ def approve(browser, proposal):
 
 
 @pytest.mark.promise(5)
-@pytest.mark.parametrize("asked_ago", [None, 3_600])
-def test_a_silent_sign_on_is_not_a_fresh_sign_in(desk, sign_on, monkeypatch, asked_ago):
+@pytest.mark.parametrize("auth_time", ["unknown", 1_000_000_000])
+def test_a_silent_sign_on_is_not_a_fresh_sign_in(desk, sign_on, monkeypatch, auth_time):
     desk.change_action(approval={"signed_in_within": "5m"})
     proposal, now = desk.propose().json(), int(real_time.time())
-    monkeypatch.setattr(AuthorizationCode, "get_auth_time", lambda _: asked_ago and now - asked_ago)
+    monkeypatch.setattr(AuthorizationCode, "get_auth_time", lambda _: auth_time)
     here, there = (sign_on(groups=["SOC leads"]).client for _ in range(2))
     assert approve(here, proposal) == 403
     assert here.get("/accounts/confirm/?next=/").url.startswith("/accounts/sso/confirm/?next=")
@@ -164,6 +166,7 @@ def test_a_silent_sign_on_is_not_a_fresh_sign_in(desk, sign_on, monkeypatch, ask
 def test_single_sign_on_does_not_stand_in_for_the_second_factor(desk, sign_on, monkeypatch):
     desk.change_action(approval={"second_factor": True})
     proposal, activate = desk.propose().json(), "/accounts/second-factor/totp/activate/"
+    monkeypatch.setattr(AuthorizationCode, "get_auth_time", lambda _: 1_000_000_000)
     assert (
         sign_on(groups=["SOC leads"]).client.get(activate).url.startswith("/accounts/sso/confirm/")
     )

@@ -6,12 +6,11 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
-from pydantic import TypeAdapter, ValidationError
 
 from accounts import tokens
+from accounts.forms import a_name
 from accounts.models import User
 from common.errors import Conflict
-from common.specs import Name, explain
 from console.pages import Request, base_url, for_administrators
 from triage import lifecycle
 from triage.formats import FORMATS
@@ -21,13 +20,6 @@ from watchdesk.config.applying import apply
 from watchdesk.config.schema import Config, QueueSpec, SourceSpec
 
 TEST_ALERT = {"title": "A test alert from the set-up page", "host": "example", "severity": "low"}
-
-
-def a_name(text: str) -> None:
-    try:
-        TypeAdapter(Name).validate_python(text)
-    except ValidationError as error:
-        raise forms.ValidationError(f"{explain(error.errors())[0].capitalize()}.") from error
 
 
 class StartForm(forms.Form):

@@ -25,7 +25,7 @@ class ItemForm(forms.Form):
             field.help_text = f"{wording.hint(key, name)} {getattr(field, 'hint', '')}".strip()
             field.initial = fields.initial(field, self.before.get(name), info)
             if example := wording.example(key, name):
-                field.widget.attrs["placeholder"] = example
+                field.widget.attrs["placeholder"] = f"For example:\n{example}"
             self.fields[name] = field
         self.fields["name"].disabled = before is not None
 

@@ -60,7 +60,7 @@ HINTS = {
     "folder": "Only the config file can set this.",
     "arguments": "A JSON Schema.",
     "undo": "Only an action that declares its undo counts as reversible.",
-    "target_key": "Names the thing acted on, so that two proposals cannot be live for it.",
+    "target_key": "Names the thing acted on, such as {host}, so that it has one live proposal.",
     "proposers": "Groups that may propose it. Left empty, all who work in its queue may.",
     "policies": "The first whose condition holds applies in place of Approval.",
     "approval": "Left empty, one of the queue's supervisors must sign.",
@@ -73,7 +73,6 @@ HINTS = {
 EXAMPLES = {
     "when": 'title.startsWith("Port scan") && ip == "10.0.9.5"',
     "effect": "Erase every file on {host}",
-    "target_key": "{host}",
     "actions.http": "url: https://mdm.example.com/wipe",
     "tools.http": "url: https://geo.example.com/{ip}",
     "actions.mcp": "url: https://mcp.example.com\ntool: wipe",

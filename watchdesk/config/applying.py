@@ -142,8 +142,7 @@ def _reconcile(
             details = [f"{key}: {_show(value)}" for key, value in given]
             changes.append(Change(Event.CONFIG_ADDED, section.kind, spec.name, details))
         elif before != after:
-            keys = [key for key in after if before[key] != after[key]]
-            details = [f"{key}: {_show(before[key])} -> {_show(after[key])}" for key in keys]
+            details = list(_differences(before, after))
             changes.append(Change(Event.CONFIG_CHANGED, section.kind, spec.name, details))
         else:
             continue
@@ -173,6 +172,14 @@ def _check_the_whole() -> None:
                     f"actions.{action}.approval: a quorum of {quorum} can never be met. "
                     f"Its steps reach {count(people, 'approver')}, not counting service accounts."
                 )
+
+
+def _differences(before: Any, after: Any, *path: str) -> Iterator[str]:
+    if isinstance(before, dict) and isinstance(after, dict) and before.keys() == after.keys():
+        for key in after:
+            yield from _differences(before[key], after[key], *path, key)
+    elif before != after:
+        yield f"{'.'.join(path)}: {_show(before)} -> {_show(after)}"
 
 
 def _show(value: object) -> str:

@@ -25,14 +25,17 @@ def check(key: str, before: Item | None, after: Item) -> None:
         )
     if isinstance(after, FolderSpec) and after.folder != getattr(before, "folder", None):
         raise Invalid(f"{item}.folder: only the config file names a folder on this machine.")
-    for place, variable, url in _credentials(after) - _credentials(before):
+    # An MCP server's tool that is called read-only gets the credential with nobody's approval.
+    reads_more = set(getattr(after, "read_only", [])) - set(getattr(before, "read_only", []))
+    kept = set() if reads_more else _credentials(before)
+    for place, variable, url in _credentials(after) - kept:
         parts = urlsplit(url)
         origin = f"{parts.scheme}://{parts.netloc}" if url else ""
         if settings.OFFERED_CREDENTIALS.get(variable) != origin:
             offer = f"{variable}={origin}" if origin else variable
             raise Invalid(
                 f"{item}.{place}: the browser cannot name a new credential, or send one to a new "
-                f"address. Use the config file, or add {offer} to WATCHDESK_OFFERED_CREDENTIALS."
+                f"address or tool. Use the config file, or add {offer} to WATCHDESK_OFFERED_CREDENTIALS."
             )
 
 
