@@ -35,7 +35,8 @@ def check(key: str, before: Item | None, after: Item) -> None:
             offer = f"{variable}={origin}" if origin else variable
             raise Invalid(
                 f"{item}.{place}: the browser cannot name a new credential, or send one to a new "
-                f"address or tool. Use the config file, or add {offer} to WATCHDESK_OFFERED_CREDENTIALS."
+                f"address or tool. Use the config file, or add {offer} to "
+                "WATCHDESK_OFFERED_CREDENTIALS."
             )
 
 
