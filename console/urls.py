@@ -30,6 +30,7 @@ urlpatterns = [
     path("queues/<name>/arrivals/", queues.arrivals, name="arrivals"),
     path("queues/<name>/batch/", batches.batch, name="queue-batch"),
     path("queues/<name>/views/", queues.save_view, name="queue-views"),
+    path("queues/<name>/export/", queues.export, name="queue-export"),
     path("inbox/", overview.inbox, name="inbox"),
     path("dashboard/", overview.first_queue, {"page": "dashboard"}, name="dashboards"),
     path("dashboard/<name>/", overview.dashboard, name="dashboard"),

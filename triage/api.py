@@ -6,10 +6,11 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import Field, Query, Router, Schema
 from pydantic import BeforeValidator
 
+from accounts.models import User
 from accounts.tokens import TokenRequest
 from common.errors import Forbidden
 from common.text import storable
-from triage import claims, search, selectors, verdicts
+from triage import audits, claims, search, selectors, verdicts
 from triage.intake import bodies, senders, webhook
 from triage.models import Case, Source
 from triage.vocabulary import State, Verdict
@@ -153,14 +154,15 @@ def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]
     found = list(cases.prefetch_related("queue", "claimed_by").order_by("-pk")[: query.limit + 1])
     page = found[: query.limit]
     return {
-        "items": [describe(case) for case in page],
+        "items": _for_a_reader(page, request.auth),
         "next": str(page[-1].pk) if len(found) > query.limit else None,
     }
 
 
 @router.get("/cases/{id}", response=CaseOut)
 def get_case(request: TokenRequest, id: int) -> dict[str, Any]:
-    return describe(selectors.one(selectors.visible_cases(request.auth), id))
+    case = selectors.one(selectors.visible_cases(request.auth), id)
+    return _for_a_reader([case], request.auth)[0]
 
 
 @router.post("/cases/{id}/verdict", response=CaseOut)
@@ -184,3 +186,11 @@ def resolve_case(request: TokenRequest, id: int, body: AnswerIn | None = None) -
 @router.post("/cases/{id}/claim", response=CaseOut)
 def claim_case(request: TokenRequest, id: int) -> dict[str, Any]:
     return describe(claims.claim(id, actor=request.auth))
+
+
+def _for_a_reader(cases: list[Case], reader: User) -> list[dict[str, Any]]:
+    """One who has yet to audit a case is not told why it closed."""
+    closed = [case.pk for case in cases if case.is_auto_closed]
+    blind = set(audits.blinding(reader).filter(pk__among=closed).values_list("pk", flat=True))
+    hidden = {"reason": audits.WITHHELD, "reason_code": None, "closer": None}
+    return [describe(case) | (hidden if case.pk in blind else {}) for case in cases]

@@ -10,6 +10,8 @@ from triage import autonomy, lifecycle, rights
 from triage.models import Audit, Case, Rule
 from triage.vocabulary import Verdict
 
+WITHHELD = "Withheld until you have answered its audit."
+
 
 def waiting_for(user: User) -> QuerySet[Audit]:
     """Those that are `user`'s to answer. One whose case a person reopened awaits their verdict."""
@@ -20,6 +22,12 @@ def waiting_for(user: User) -> QuerySet[Audit]:
 def blinds(user: User, case: Case) -> bool:
     """Whether `user` has yet to audit the case, and so must not be told why it closed."""
     return bool(case.sampled_closer) and _theirs(user).filter(case=case, answered_at=None).exists()
+
+
+def blinding(user: User) -> QuerySet[Case]:
+    """All the closed cases to which `user` is blind."""
+    owed = _theirs(user).filter(answered_at=None).values("case")
+    return Case.objects.filter(pk__in=owed, closed_at__isnull=False)
 
 
 def answer(case: Case, *, actor: User) -> list[trail.Draft]:

@@ -16,8 +16,9 @@ usage: watchdesk COMMAND [--help]
   apply     Check a YAML config, show the differences and apply it
   assets    Load assets from a file
   invite    Print a one-time link with which a user sets a password
-  token     Print a new API token for a user or a source
+  token     Print a new API token for a user or a source; list or revoke them
   secret    Print the secret that signs what a source sends, or what we send
+  export    Write the config, cases, the trail or an auditor's pack
   ingest    Take in a file of alerts, or follow a log
   map       Draft a mapping for an unknown format, or preview one
   requests  Make requests from a file

@@ -3,13 +3,9 @@
 import os
 import signal
 import socket
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 
 from django.conf import settings
@@ -17,47 +13,7 @@ from django.db import connections
 
 from common import health
 from common.errors import Refusal
-
-# Long enough for most calls to finish. One that does not is left `unknown`, never repeated.
-STOP_SECONDS = 8
-LONGEST_RESTART_PAUSE = 30.0
-SUPERVISED = "WATCHDESK_SUPERVISED"
-
-
-@dataclass
-class Child:
-    arguments: list[str]
-    process: "subprocess.Popen[bytes] | None" = None
-    started: float = 0.0
-    pause: float = 0.0
-    not_before: float = 0.0
-
-    def keep_running(self) -> None:
-        if self.process and self.process.poll() is not None:
-            # One that dies at once is tried less and less often.
-            died_young = time.monotonic() - self.started < 5
-            self.pause = min(self.pause * 2 + 0.25, LONGEST_RESTART_PAUSE) if died_young else 0.0
-            self.not_before = time.monotonic() + self.pause
-            name = " ".join(self.arguments[:2] if self.arguments[0] == "worker" else ["web"])
-            print(f"{name} ended ({self.process.returncode}); restarting.", file=sys.stderr)
-            self.kill()
-        if self.process is None and time.monotonic() >= self.not_before:
-            self.started = time.monotonic()
-            # In a group of its own, Ctrl-C reaches it only through us, and once.
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "watchdesk", *self.arguments],
-                stdin=subprocess.PIPE,
-                env=os.environ | {SUPERVISED: "1"},
-                process_group=0,
-            )
-
-    def kill(self) -> None:
-        """End it and anything that it left behind."""
-        if self.process:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.communicate()
-            self.process = None
+from watchdesk.children import Child, stop
 
 
 def run(host: str, port: int, *, on_ready: Callable[[str], None], web_workers: int = 1) -> None:
@@ -67,13 +23,13 @@ def run(host: str, port: int, *, on_ready: Callable[[str], None], web_workers: i
     url = settings.PUBLIC_URL or f"http://{f'[{local}]' if ':' in local else local}:{port}"
     os.environ["WATCHDESK_LISTENING_AT"] = url
     children = [
-        Child(["web", "--host", host, "--port", str(port), "--workers", str(web_workers)]),
-        *(Child(["worker", lane]) for lane in health.lanes()),
+        Child("web", ["watchdesk.webserver", host, str(port), str(web_workers)]),
+        *(Child(f"worker {lane}", ["watchdesk", "worker", lane]) for lane in health.lanes()),
     ]
     stopping = threading.Event()
-    for stop in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
-        if stop != signal.SIGHUP or signal.getsignal(stop) != signal.SIG_IGN:
-            signal.signal(stop, lambda *_: stopping.set())
+    for ending in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
+        if ending != signal.SIGHUP or signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda *_: stopping.set())
     ready = False
     try:
         while not stopping.is_set():
@@ -84,18 +40,7 @@ def run(host: str, port: int, *, on_ready: Callable[[str], None], web_workers: i
                 connections.close_all()
             time.sleep(0.25 if ready else 0.1)
     finally:
-        _stop(children)
-
-
-def end_with_supervisor() -> None:
-    """In a child: should the supervisor be killed outright, do not live on unseen."""
-
-    def watch() -> None:
-        os.read(0, 1)
-        os.killpg(0, signal.SIGKILL)
-
-    if os.environ.pop(SUPERVISED, None):
-        threading.Thread(target=watch, daemon=True).start()
+        stop(children)
 
 
 def require_free(host: str, port: int) -> None:
@@ -117,15 +62,3 @@ def _is_ready(host: str, port: int) -> bool:
         return False
     finally:
         connection.close()
-
-
-def _stop(children: list[Child]) -> None:
-    running = [child.process for child in children if child.process]
-    for process in running:
-        process.terminate()
-    until = time.monotonic() + STOP_SECONDS
-    for process in running:
-        with suppress(subprocess.TimeoutExpired):
-            process.wait(max(0, until - time.monotonic()))
-    for child in children:
-        child.kill()

@@ -11,5 +11,9 @@ urlpatterns = [
     path("healthz/web", healthz, {"web_only": True}),
     path("accounts/", include("accounts.urls")),
     path("upload/assets/", upload_assets, name="upload-assets"),
+    path("accounts/sso/", include("watchdesk.sso.urls")),
+    path("admin/", include("watchdesk.admin.urls")),
+    path("", include("console.account_urls")),
+    path("", include("console.exports.urls")),
     path("", include("console.urls")),
 ]

@@ -15,6 +15,19 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="GroupMapping",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255, unique=True)),
+                ("groups", models.JSONField(default=list)),
+            ],
+        ),
+        migrations.CreateModel(
             name="User",
             fields=[
                 (
@@ -77,6 +90,23 @@ class Migration(migrations.Migration):
                 ("is_service", models.BooleanField(default=False)),
                 ("callback_url", models.TextField(blank=True)),
                 ("away_until", models.DateTimeField(null=True)),
+                ("is_auditor", models.BooleanField(default=False)),
+                ("from_provider", models.BooleanField(default=False)),
+                ("provided_groups", models.JSONField(default=list)),
+                ("time_zone", models.CharField(blank=True, max_length=64)),
+                ("language", models.CharField(blank=True, max_length=10)),
+                (
+                    "theme",
+                    models.CharField(
+                        choices=[
+                            ("system", "As my device has it"),
+                            ("light", "Light"),
+                            ("dark", "Dark"),
+                        ],
+                        default="system",
+                        max_length=10,
+                    ),
+                ),
                 (
                     "groups",
                     models.ManyToManyField(
@@ -120,6 +150,10 @@ class Migration(migrations.Migration):
                 ),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("issued_at", models.DateTimeField()),
+                ("label", models.CharField(blank=True, max_length=100)),
+                ("scopes", models.JSONField(default=list)),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("last_used_at", models.DateTimeField(null=True)),
                 (
                     "user",
                     models.ForeignKey(

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 from django.db.models import OuterRef, Subquery
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
@@ -11,6 +11,8 @@ from common.errors import Invalid
 from common.text import shorten, written
 from console import presence
 from console.evidence import Evidence
+from console.exports import files
+from console.exports.asking import CasesQuery
 from console.listing import Listing
 from console.navigation import capped
 from console.pages import Request, number, signed_in
@@ -85,3 +87,12 @@ def save_view(request: Request, name: str) -> HttpResponse:
         label = shorten(written(request.POST.get("name", ""), "name", required=True), 40)
         user.views.update_or_create(name=label, defaults=values)
     return redirect(f"{reverse('queue', args=[name])}?{listing.parameters}")
+
+
+@require_GET
+@signed_in
+def export(request: Request, name: str) -> StreamingHttpResponse:
+    listing = Listing.asked_for(request, rights.queue_named(request.user, name))
+    format = CasesQuery.of({"format": request.GET.get("format", "csv")}).format
+    asked = f"queue={name}&{listing.parameters}"
+    return files.of_cases(listing.cases, request.user, format, asked).response()

@@ -1,78 +1,95 @@
 """People see only their queues, through every door."""
 
+import re
+
 import pytest
-from django.urls import reverse
+from django.test import Client
+from django.urls import URLResolver, get_resolver, reverse
 
 from approvals import deadlines
-from console.urls import urlpatterns
-from tests.helpers import rule
-from triage.models import DeadLetter, Rule
+from tests.helpers import api_calls, rule
+from tests.pages import PAGES, ROLES, SECRET, furnish
 
 pytestmark = pytest.mark.promise(8)
-SECRET = "hushhush"
+OUTSIDERS = ("anonymous", "requester", "neighbour")
+DEEDS = ("noise", "approve", "dismiss", "test", "retry", "unmap")
 
 
 @pytest.fixture
 def secrets(desk, claude):
-    """One of everything in the security queue, each with the secret word in it."""
-    desk.change_queue(audit_rate=1, front_desk=True)
-    desk.apply(rules=[rule('title.endsWith("noise")', rationale=SECRET)])
-    audit = desk.alert(f"{SECRET} noise").audits.get()
-    case = desk.alert(SECRET)
-    desk.verdict(case, "real", note=SECRET)
-    desk.post(SECRET.encode())
-    proposal = desk.propose(case=case.pk, reason=SECRET).json()
-    return {
-        "queue": "security",
-        "arrivals": "security",
-        "closing": "security",
-        "dashboard": "security",
-        "handover": "security",
-        "source": "scripts",
-        "rule": Rule.objects.get().pk,
-        "request": desk.call("ben", "/requests", {"text": SECRET}).json()["id"],
-        "case": case.pk,
-        "run": desk.call("ana", f"/cases/{case.pk}/investigation", {}).json()["id"],
-        "runbook": desk.runbook(f"{SECRET}.md", f"# {SECRET}\n\n{SECRET}").pk,
-        "audit": audit.pk,
-        "proposal": proposal["id"],
-        "letter": DeadLetter.objects.get().pk,
-    }
+    return furnish(desk)
 
 
-def every_page(secrets):
-    for pattern in urlpatterns:
-        subject = [secrets[pattern.name.partition("-")[0]]] if pattern.pattern.converters else []
-        yield reverse(pattern.name, args=subject), bool(subject)
+def url_names(patterns, prefix=""):
+    for pattern in patterns:
+        if isinstance(pattern, URLResolver):
+            yield from url_names(pattern.url_patterns, prefix + str(pattern.pattern))
+        elif not (prefix + str(pattern.pattern)).lstrip("^").startswith(("api/", "v2/")):
+            yield pattern.name or str(pattern.pattern)
 
 
-def test_no_page_shows_or_changes_another_queue(desk, secrets):
+def text_of(reply):
+    return (b"".join(reply.streaming_content) if reply.streaming else reply.content).decode(
+        "latin-1"
+    )
+
+
+def test_every_url_as_every_role(desk, secrets):
+    assert set(url_names(get_resolver().url_patterns)) == PAGES.keys(), "List it in tests/pages.py"
     own = desk.alert("Same host, own queue", source="probes")
-    own_pages = f"/cases/{own.pk}/", "/sources/probes/", "/sources/probes/mapping/"
-    browser, before = desk.browser("olga"), desk.events()
-    query = f"?case={secrets['case']}&after={secrets['case']}&like={secrets['case']}"
-    query += "&action=wipe-laptop&queue=security&part=investigation"
-    query += f"&letter={secrets['letter']}&into=alerts:scripts"
+    tempting = (
+        f"case={secrets['case']}&after={secrets['case']}&like={secrets['case']}&queue=security"
+    )
+    tempting += f"&letter={secrets['letter']}&into=alerts:scripts&action=wipe-laptop&tab=all"
+    browsers = {role: desk.browser(name) if name else Client() for role, name in ROLES.items()}
 
-    for path, has_subject in [*every_page(secrets), *((path, False) for path in own_pages)]:
-        replies = [browser.get(path, follow=True), browser.get(path + query, follow=True)]
-        replies += [
-            browser.post(path, {"do": do})
-            for do in ("noise", "approve", "dismiss", "test", "retry", "unmap")
-        ]
-        for reply in replies:
-            assert SECRET not in reply.text, path
-            assert not has_subject or reply.status_code in (403, 404, 405), path
+    for name, page in PAGES.items():
+        path = page.path(name, secrets)
+        for role, browser in browsers.items():
+            reply, where = browser.get(path, follow=True), f"{path} as {role}"
+            is_refused = reply.status_code in (403, 404, 405, 410) or (
+                reply.request["PATH_INFO"] == reverse("account_login")
+                and page.roles != ROLES.keys()
+            )
+            assert reply.status_code < 500, where
+            assert (not is_refused) == (role in page.roles), where
+            if role in OUTSIDERS:
+                before = desk.events()
+                replies = [reply, browser.get(f"{path}{'&' if '?' in path else '?'}{tempting}")]
+                if page.subject:
+                    replies += [browser.post(path, {"do": do, "name": "x"}) for do in DEEDS]
+                    assert desk.events() == before, where
+                assert not any(SECRET in text_of(each) for each in replies), where
+            elif role == "supervisor" and page.shows:
+                assert SECRET in text_of(reply), where
 
+    for path in f"/cases/{own.pk}/", "/sources/probes/", f"/sources/probes/mapping/?{tempting}":
+        assert SECRET not in browsers["neighbour"].get(path).text
+    assert browsers["neighbour"].get("/sidebar/").text.count(">1<") == 1
+
+
+def test_every_call_as_an_outsider(desk, secrets):
+    words = dict.fromkeys(["note", "reason", "text", "question", "digest"], "x")
+    body = words | {"verdict": "noise", "decision": "approve", "arguments": {}, "minutes": 5}
+    body |= {"outcome": "failed", "succeeded": True, "to": "olga", "queue": "uptime", "cases": [1]}
+    desk.token("olga")
+    before = desk.events()
+
+    for method, route in (each.split() for each in api_calls() if "<" in each):
+        path = re.sub("<.+?>", str(secrets[route.partition("s/")[0]]), route)
+        sent = body | {"question": True} if route.endswith("messages") else body
+        reply = desk.call("olga", f"/{path}", sent if method == "POST" else None)
+        assert reply.status_code in (403, 404, 405), route
+        assert SECRET not in reply.text, route
     assert desk.events() == before
-    assert "count-queue" in browser.get("/sidebar/").text
-    assert browser.get("/sidebar/").text.count(">1<") == 1
 
 
-def test_no_page_opens_without_signing_in(client, secrets):
-    for path, _ in every_page(secrets):
-        for reply in client.get(path), client.post(path):
-            assert reply.status_code == 405 or reply.url.startswith("/accounts/login/"), path
+def test_the_api_keeps_an_audit_blind(desk):
+    desk.change_queue(audit_rate=1)
+    desk.apply(rules=[rule("true", rationale=SECRET)])
+    desk.alert()
+
+    assert [SECRET in desk.call(name, "/cases").text for name in ("ana", "sue")] == [True, False]
 
 
 @pytest.mark.parametrize("name", ["olga", "max", "deploy-bot"])

@@ -14,7 +14,7 @@ def live(tmp_path):
 
 
 @pytest.fixture
-def new_page(live):
+def new_page():
     """Opens a page in a browser session of its own. A script error or a CSP refusal fails."""
     chromium = shutil.which("chromium")
     if not chromium:

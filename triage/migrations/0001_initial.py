@@ -273,6 +273,7 @@ class Migration(migrations.Migration):
                 "permissions": [
                     ("work_queue", "Can work cases"),
                     ("supervise_queue", "Can supervise"),
+                    ("audit_queue", "Can read and export, and change nothing"),
                 ],
                 "default_permissions": (),
             },

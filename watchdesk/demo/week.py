@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 from accounts.assurance import Assurance
 from accounts.models import User
+from accounts.services import set_administrator
 from agents import pipeline
 from approvals import deadlines, decisions, execution, proposals
 from approvals.models import Choice, Proposal
@@ -42,6 +43,7 @@ def live(sandbox_url: str) -> None:
         review, here = (end + timedelta(days=90)).date(), Path(__file__).parent
         filled = text.substitute(SANDBOX=sandbox_url, REVIEW=review, HERE=here)
         apply(Config.model_validate(YAML(typ="safe", pure=True).load(filled)))
+        set_administrator(_user("ada"), True, actor=None)
         sources = {source.name: source for source in Source.objects.all()}
         sent = [*traffic.everyday(random, end - WEEK, end), *_incidents(end)]
         shifts = [

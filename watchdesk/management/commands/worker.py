@@ -5,7 +5,7 @@ from django.core.management import CommandParser
 from common import health
 from common.errors import Refusal
 from common.models import Lane
-from watchdesk import supervisor, worker
+from watchdesk import children, worker
 from watchdesk.management.base import DeskCommand
 
 
@@ -19,5 +19,5 @@ class Command(DeskCommand):
     def handle(self, *args: Any, lane: str, **options: Any) -> None:
         if lane not in health.lanes():
             raise Refusal("The model's worker needs ANTHROPIC_API_KEY.")
-        supervisor.end_with_supervisor()
+        children.end_with_supervisor()
         worker.run(Lane(lane))
