@@ -5,13 +5,21 @@ from dataclasses import replace
 from agents.assistant import agent as assistant
 from agents.declared import AgentSpec
 from agents.investigator.agent import INVESTIGATOR, LEAD
+from agents.mapper import model_agent as mapper
 from agents.runtime.role import Role
 from agents.second_opinion import agent as second_opinion
 from agents.specialists import agent as specialists
 
 BUILT_IN = {
     role.name: role
-    for role in (INVESTIGATOR, LEAD, *specialists.BUILT_IN, assistant.ROLE, second_opinion.ROLE)
+    for role in (
+        INVESTIGATOR,
+        LEAD,
+        *specialists.BUILT_IN,
+        assistant.ROLE,
+        second_opinion.ROLE,
+        mapper.ROLE,
+    )
 }
 
 

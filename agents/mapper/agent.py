@@ -4,7 +4,8 @@ It may not put a mapping to use, which a person does. It may not have records sk
 which end of a short numeric scale is the worse: either could hide a real alert.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from agents.mapper import roles
@@ -25,16 +26,17 @@ LISTS = set(
 )
 STATES = {
     **dict.fromkeys(
-        [*FIRING, "alarm", "alert", "down", "failed", "failing", "opened", "created", "critical"],
+        [*FIRING, *"activated alarm alert create created critical down failed".split()]
+        + "failing fired opened".split(),
         "firing",
     ),
-    **dict.fromkeys([*RESOLVED, "up", "fixed", "recovery", "clear"], "resolved"),
+    **dict.fromkeys([*RESOLVED, "up", "fixed", "recovery", "clear", "close"], "resolved"),
 }
+TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 Role = Callable[[Field], float]
 
 
-def draft(profile: Profile, records: Sequence[object] = ()) -> MappingDraft:
-    """A pure function. It needs no `records`; they are there for a mapper that can read them."""
+def draft(profile: Profile) -> MappingDraft:
     lead, fields = _where_records_are(profile)
     single = [field for field in fields if field.values and IN_LIST not in field.steps]
     titles = _covering(single, roles.title)
@@ -55,7 +57,12 @@ def draft(profile: Profile, records: Sequence[object] = ()) -> MappingDraft:
 
     choices = [*lead, choice("title", titles, is_guess=roles.title(titles[0]) < SURE)]
     if times := _covering(single, roles.time):
-        choices += [choice("time", times), *_dates(times[0])]
+        if hour := _time_of_day(times[0], single):
+            joined = f"join(' ', [{times[0].path}, {hour.path}])"
+            choices.append(choice("time", [times[0], hour], value=joined))
+        else:
+            choices.append(choice("time", times))
+        choices += _dates(times[0])
     for found in _best(single, roles.severity):
         lookup, doubt = _severity(found)
         evidence = f"{_evidence([found], profile)}{doubt}"
@@ -121,6 +128,15 @@ def _covering(fields: list[Field], role: Role) -> list[Field]:
             chosen.append(field)
             covered |= field.present
     return chosen[:FALLBACKS]
+
+
+def _time_of_day(day: Field, fields: list[Field]) -> Field | None:
+    """The field beside a bare date that holds its hour."""
+    if day.numbers or any(":" in each for each in day.distinct):
+        return None
+    beside = (f for f in fields if f.steps[:-1] == day.steps[:-1] and f.present >= day.present)
+    hours = (f for f in beside if f.names[-1] in (["time"], [*day.names[-1][:-1], "time"]))
+    return next((f for f in hours if all(map(TIME_OF_DAY.match, f.distinct))), None)
 
 
 def _dates(field: Field) -> Iterator[Choice]:

@@ -35,6 +35,6 @@ class MappingDraft(Answer):
             raise ValueError("every choice needs its evidence")
         if self.status == Status.ANSWERED and any(choice.is_guess for choice in self.choices):
             raise ValueError("an answer with a guess in it is partial")
-        if self.status != Status.ABSTAINED and self.spec.skip:
-            raise ValueError("only a person may have records skipped")
+        if self.status != Status.ABSTAINED and (self.spec.skip or self.spec.secrets):
+            raise ValueError("only a person may have records skipped or fields removed")
         return self

@@ -1,25 +1,38 @@
 """Asks the mapper. Every door comes through here."""
 
+import time
+
 from django.db import transaction
 
 from accounts.models import User
-from agents.mapper import agent, samples
+from agents import roles
+from agents.mapper import agent, model_agent, samples
 from agents.mapper.contract import MappingDraft
 from agents.mapper.profile import profile
+from agents.models import Run
+from agents.runtime import loop, model, runs
 from trail import services as trail
 from trail.events import Event
 from triage.models import Source
 
+POLL_SECONDS = 0.2
+
 
 def draft(sample: samples.Sample) -> MappingDraft:
-    records = samples.objects(sample)
-    return agent.draft(profile(records), records[:5])
+    return agent.draft(profile(samples.objects(sample)))
 
 
-def draft_for(source: Source, sample: samples.Sample, *, actor: User) -> MappingDraft:
-    """A draft has no case to be a finding on, so the trail keeps its reason."""
-    answer = draft(sample)
+def draft_for(
+    source: Source, sample: samples.Sample, *, actor: User | None
+) -> tuple[MappingDraft, Run | None]:
+    """The local draft, and the run in which a model improves on it, where the queue has one."""
+    answer, run = draft(sample), None
+    has_model = source.queue.uses_model and model.is_on() and samples.objects(sample)
+    opening = model_agent.opening(sample, answer) if has_model else None
     with transaction.atomic():
+        if opening:
+            run = model_agent.start(roles.cast()[model_agent.ROLE.name], source, opening, actor)
+        # A draft has no case to be a finding on, so the trail keeps its reason.
         trail.record(
             trail.draft(
                 Event.MAPPING_DRAFTED,
@@ -28,6 +41,19 @@ def draft_for(source: Source, sample: samples.Sample, *, actor: User) -> Mapping
                 why=answer.summary,
                 source=source.name,
                 reason=answer.reason,
+                run=run and run.pk,
             )
         )
-    return answer
+    return answer, run
+
+
+def work_on(run: Run) -> Run:
+    """For a command, which may have no workers. It gives up after the time of two model calls."""
+    cast = roles.cast()
+    deadline = time.monotonic() + 2 * cast[run.agent].timeout.total_seconds()
+    while (run := run.team().get()).is_working and time.monotonic() < deadline:
+        if not model.pause() and (taken := runs.take_next(run.team())):
+            loop.advance(taken, cast)
+        else:
+            time.sleep(POLL_SECONDS)
+    return run

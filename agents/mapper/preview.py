@@ -20,6 +20,10 @@ class Preview:
     misfits: list[tuple[str, str]] = field(default_factory=list)
     skipped: int = 0
 
+    @property
+    def share_of_misfits(self) -> float:
+        return len(self.misfits) / max(1, len(self.alerts))
+
     def __str__(self) -> str:
         skipped = f", {self.skipped:,} skipped" if self.skipped else ""
         return f"{count(len(self.alerts), 'alert')}{skipped}; {count(len(self.misfits), 'misfit')}."

@@ -13,7 +13,7 @@ def _points(*groups: tuple[float, str]) -> dict[str, float]:
 # What an alert calls itself, and the things that it only mentions.
 SELF = set(
     "alert alerts alarm rule event finding incident issue check monitor policy signature detection "
-    "problem trigger threat search notification advisory anomaly violation condition".split()
+    "detect problem trigger threat search notification advisory anomaly violation condition".split()
 )
 OTHERS = set(
     "user actor sender owner author assignee account org organization project repository repo team "
@@ -30,8 +30,10 @@ TITLE = _points(
     (3.5, "name text reason threat"),
     (3, "type kind label"),
 )
+# What each gains where it is the alert's own. Its name comes before any longer text.
+OF_SELF = _points((4.75, "name"), (3, "message msg description desc"))
 TIME = _points(
-    (4, "timestamp time datetime ts occurred detected fired triggered raised"),
+    (4, "timestamp time datetime ts clock epoch occurred detected fired triggered raised"),
     (3, "date start starts started created creation seen observed opened when activity"),
     (1, "updated update modified received change changed"),
     (-3, "index ingest ingested launch published pushed sent"),
@@ -40,7 +42,7 @@ TIME = _points(
 SEVERITY = _points(
     (10, "severity"), (7, "priority urgency criticality sev"), (5, "level risk impact")
 )
-STATE = _points((8, "status state"), (5, "action transition"))
+STATE = _points((8, "status state"), (5, "action transition condition"))
 ID = _points((9, "fingerprint dedup"), (7, "id uid uuid guid"))
 LINK = _points((6, "link permalink"), (4, "url href uri"))
 DESCRIPTION = _points(
@@ -50,7 +52,7 @@ DESCRIPTION = _points(
 )
 HOST = _points(
     (8, "host hostname computer fqdn"),
-    (6, "device server node machine instance agent asset pod"),
+    (6, "device server node machine instance agent asset pod entity entities"),
     (3, "service"),
 )
 USER = _points((8, "user username upn"), (5, "email login"))
@@ -66,10 +68,11 @@ def title(field: Field) -> float:
     own, context = field.names[-1], _context(field)
     points = TITLE.get(own[-1], 0) if own else 0
     if points and points < 8 and context & SELF:
-        points += 4 if own[-1] in ("name", "description", "desc") else 1.5
+        points += OF_SELF.get(own[-1], 1.5)
     points += 1 if any(" " in each for each in field.distinct) else 0
-    # A paragraph is a description, and a few letters are a category.
+    # A paragraph or a full sentence is a description, and a few letters are a category.
     points -= 3 * (field.length > 150) + 2 * (field.length < 7)
+    points -= 1.5 * (points < 8 and all(each.endswith(".") for each in field.distinct))
     return _placed(field, points + 1)
 
 

@@ -5,11 +5,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
-from agents.mapper import drafting, samples
+from agents import selectors
+from agents.mapper import drafting, model_agent, samples
 from agents.mapper.preview import preview
 from agents.mapper.profile import profile
 from agents.mapper.writing import as_yaml
-from common.errors import Invalid, Refusal
+from agents.models import Run
+from common.errors import Invalid, NotFound, Refusal
 from common.text import sha256, storable
 from console import uploads
 from console.pages import Request, number, signed_in
@@ -25,10 +27,13 @@ def edit(request: Request, name: str) -> HttpResponse:
     source = source_named(request, name)
     rights.require_supervisor(request.user, source.queue)
     posted, status = request.POST, 200
+    run = _run(request, source)
+    if run and request.method == "GET":
+        return render(request, "console/source/model_draft.html", _of_model(source, run))
     text = storable(posted.get("mapping", source.mapping)).replace("\r\n", "\n").strip()
     version = number(posted.get("version"))
     context: dict[str, Any] = {
-        "source": source,
+        **_of_model(source, run),
         "text": text,
         "version": source.mapping_version if version is None else version,
         "sample": credentials.out_of_text(
@@ -60,10 +65,26 @@ def _work_on(request: Request, source: Source, context: dict[str, Any]) -> None:
         "profile": profile(samples.objects(sample)),
     }
     if request.POST.get("do") == "draft":
-        context["draft"] = drafting.draft_for(source, sample, actor=request.user)
-        context["text"] = as_yaml(context["draft"]).strip() or context["text"]
+        draft, run = drafting.draft_for(source, sample, actor=request.user)
+        context |= {"draft": draft, "text": as_yaml(draft).strip() or context["text"]}
+        context |= _of_model(source, run)
+    elif request.POST.get("do") == "adopt":
+        context["text"] = context["by_model"].strip() or context["text"]
     if text := context["text"]:
         context |= {"preview": preview(text, sample), "previewed": sha256(text)}
+
+
+def _run(request: Request, source: Source) -> Run | None:
+    if not (id := number(request.POST.get("run") or request.GET.get("run"))):
+        return None
+    run = selectors.one(request.user, id)
+    if (run.agent, run.queue_id) != (model_agent.ROLE.name, source.queue_id):
+        raise NotFound(f"{run} drafted no mapping for this queue.")
+    return run
+
+
+def _of_model(source: Source, run: Run | None) -> dict[str, Any]:
+    return {"source": source, "run": run, "by_model": model_agent.written_by(run) if run else ""}
 
 
 def _sample(request: Request, source: Source) -> samples.Sample:
@@ -74,6 +95,9 @@ def _sample(request: Request, source: Source) -> samples.Sample:
             return samples.from_file(path, secrets=secrets)
     if pasted := request.POST.get("sample", "").strip():
         return samples.from_body(storable(pasted).encode(), secrets)
-    if letter := number(request.GET.get("letter")):
-        return samples.from_body(bytes(letter_of(request, letter).body), secrets)
+    if id := number(request.GET.get("letter")):
+        # Another source's queue may send nothing to a model.
+        if (letter := letter_of(request, id)).source_id != source.pk:
+            raise NotFound(f"{source} has no dead letter {id}.")
+        return samples.from_body(bytes(letter.body), secrets)
     return samples.from_source(source)

@@ -67,6 +67,13 @@ def test_it_finds_title_and_time_in_most_public_formats():
             },
             "user": {"title": "Head of IT"},
         },
+        "Date,Time,Event,Host\n14/03/2026,10:00,Disk is full,db-1\n",
+        {"clock": 1773482400, "name": "Disk is full", "impactedEntities": ["db-1"]},
+        {
+            "alert": {"message": "Disk is full", "description": "It has no room", "entity": "db-1"},
+            "createdAt": T,
+        },
+        {"rule.name": "Disk is full", "rule.description": "Finds them", "ts": T, "host": "db-1"},
         "Night report\n\nNo;Alert Name;Device;Raised On\n1;Disk is full;db-1;14/03/2026 10:00\n",
     ],
 )
