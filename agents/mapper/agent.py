@@ -24,14 +24,9 @@ LISTS = set(
     "alerts alarms records items events value results findings incidents data entries issues "
     "hits rows".split()
 )
-STATES = {
-    **dict.fromkeys(
-        [*FIRING, *"activated alarm alert create created critical down failed".split()]
-        + "failing fired opened".split(),
-        "firing",
-    ),
-    **dict.fromkeys([*RESOLVED, "up", "fixed", "recovery", "clear", "close"], "resolved"),
-}
+BEGUN = "activated alarm alert create created critical down failed failing fired opened".split()
+OVER = "clear close fixed recovery up".split()
+STATES = dict.fromkeys([*FIRING, *BEGUN], "firing") | dict.fromkeys([*RESOLVED, *OVER], "resolved")
 TIME_OF_DAY = re.compile(r"\d\d?:\d\d")
 Role = Callable[[Field], float]
 

@@ -1,5 +1,6 @@
 """Each format, against the public samples and against what else its sender may send."""
 
+import base64
 import copy
 import json
 import random
@@ -223,6 +224,72 @@ def test_a_retry_counts_once_and_a_resolution_closes_the_case(desk, name):
             ("Root login", "critical", "db"),
         ),
         ("generic", {"_index": "i", "_source": {"title": "a", "host": "h"}}, ("a", "medium", "h")),
+        (
+            "grafana",
+            {"commonLabels": {"alertname": "Hot"}, "alerts": [{"labels": {"host": "h"}}]},
+            ("Hot", "medium", "h"),
+        ),
+        (
+            "cloudwatch",
+            {
+                "alarmData": {
+                    "alarmName": "Slow",
+                    "state": {"value": "ALARM"},
+                    "configuration": {
+                        "metrics": [{"metricStat": {"metric": {"dimensions": {"QueueName": "q"}}}}]
+                    },
+                }
+            },
+            ("Slow", "medium", "q"),
+        ),
+        (
+            "cloudevents",
+            {
+                "type": "a",
+                "source": "s",
+                "data_base64": base64.b64encode(b'{"severity": "low"}').decode(),
+            },
+            ("a", "low", "s"),
+        ),
+        (
+            "cloudevents",
+            {"type": "a", "source": "s", "priority": "Critical", "hostname": "h"},
+            ("a", "critical", "h"),
+        ),
+        (
+            "splunk",
+            {
+                "results": [
+                    {
+                        "search_name": "",
+                        "signature": "Sudo",
+                        "urgency": "",
+                        "severity": "low",
+                        "host": "h",
+                    }
+                ]
+            },
+            ("Sudo", "low", "h"),
+        ),
+        (
+            "defender",
+            DEVICE
+            | {"evidence": [{"@odata.type": "#security.kubernetesPodEvidence", "name": "p"}]},
+            ("Dropper", "medium", "p"),
+        ),
+        (
+            "guardduty",
+            {
+                "title": "Chain",
+                "service": {"detection": {"sequence": {"endpoints": [{"ip": "10.0.0.1"}]}}},
+            },
+            ("Chain", "medium", "10.0.0.1"),
+        ),
+        (
+            "sentry",
+            {"event": {"title": "Boom", "tags": [{"key": "server_name", "value": "h"}]}},
+            ("Boom", "medium", "h"),
+        ),
         ("suricata", EVE, ("Scan", "high", "10.0.0.5")),
         ("guardduty", FINDING, ("Probe", "critical", "i-1")),
         ("ocsf", OCSF | {"severity_id": 99, "severity": "Low"}, ("Open port", "low", "db")),
@@ -296,6 +363,40 @@ def test_what_the_sender_says_is_no_alert_is_acknowledged(desk, name, body):
 def test_another_senders_body_is_a_dead_letter(desk, name):
     assert desk.post({"unheard": "of"}, name).status_code == 400
     assert DeadLetter.objects.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "firing", "change"),
+    [
+        ("ocsf", {"finding": {"uid": "u", "title": "a"}, "state_id": 1}, {"state_id": 4}),
+        (
+            "ocsf",
+            {"finding_info_list": [{"uid": "u", "title": "a"}], "status_id": 2},
+            {"status_id": 5},
+        ),
+        ("alertmanager", {"fingerprint": "f", "status": "firing"}, {"status": "resolved"}),
+        (
+            "cloudwatch",
+            {
+                "AlarmName": "a",
+                "AlarmArn": "arn:aws:cloudwatch:eu-west-1:7:alarm:a",
+                "StateValue": "ALARM",
+            },
+            {"AWSAccountId": "7", "NewStateValue": "OK"},
+        ),
+    ],
+)
+def test_rarer_shapes_resolve_and_fire_again(desk, name, firing, change):
+    for body, state in (firing, "open"), (firing | change, "closed"), (firing, "open"):
+        desk.wait(minutes=5)
+        desk.send(body, name)
+        assert [case.state for case in desk.cases()] == [state]
+
+
+def test_a_visitors_cookies_are_not_stored(desk):
+    desk.send({"event": EVENT | {"request": {"cookies": [["sid", "hush"]]}}}, "sentry")
+
+    assert "hush" not in Alert.objects.get().original
 
 
 def test_github_as_a_form_and_cloudevents_in_binary_mode(desk):

@@ -14,6 +14,8 @@ from triage.formats import json_text
 
 # Lists within lists multiply, so a short expression could otherwise fill the memory.
 MOST_COPIES = 1_000
+# So do texts, when what is made is quoted or joined again. No record is longer than this.
+LONGEST_TEXT = 10 * 2**20
 
 
 class Functions(functions.Functions):
@@ -27,6 +29,12 @@ class Functions(functions.Functions):
 
 
 class Interpreter(visitor.TreeInterpreter):
+    def visit_function_expression(self, node: Any, value: Any) -> Any:
+        made = super().visit_function_expression(node, value)
+        if isinstance(made, str) and len(made) > LONGEST_TEXT:
+            raise ValueError("the text is too long")
+        return made
+
     def visit_field(self, node: Any, value: Any) -> Any:
         """Exports change the case of names, and flatten `rule.level` into one."""
         if not isinstance(value, dict):

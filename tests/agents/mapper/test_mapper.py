@@ -141,3 +141,9 @@ def test_the_command_prints_a_mapping_that_it_can_preview(db, tmp_path, capsys):
     call_command("map", sample, "--mapping", mapping)
 
     assert capsys.readouterr().out.startswith("1 alert; 1 misfit.")
+
+
+def test_an_expression_that_doubles_its_text_is_stopped():
+    text = "title: a\ndescription: a" + " | to_string([@])" * 50
+
+    assert "its description" in preview(text, samples.from_body(b'{"a": "b"}')).misfits[0][1]

@@ -10,6 +10,7 @@ from triage.formats.base import Fields, Format, NotAnAlert, Record, mapping
 INSTANCE = re.compile(r"(?:\w+://(?:[^/@]*@)?)?(?:\[([^\]]+)\]|([^:/]+))(?::\d+)?(?:/.*)?")
 # Go's zero time, which stands for "not set".
 UNSET = "0001-01-01T"
+OTHER_MARKS = frozenset({"annotations", "startsAt", "fingerprint"})
 SETUP = """\
 # alertmanager.yml
 receivers:
@@ -34,7 +35,7 @@ def unwrap(document: Record) -> Iterator[object]:
 
 
 def read(record: Record) -> Fields:
-    if "labels" not in record and "annotations" not in record:
+    if "labels" not in record and OTHER_MARKS.isdisjoint(record):
         raise NotAnAlert("an Alertmanager body has a list of `alerts`, each with `labels`")
     labels, notes = mapping(record.get("labels")), mapping(record.get("annotations"))
     status = record.get("status")

@@ -2,6 +2,7 @@
 
 import base64
 import json
+from contextlib import suppress
 from urllib.parse import unquote
 
 from triage.formats import json_text
@@ -35,15 +36,27 @@ def read(record: Record) -> Fields:
     if not any(name in record for name in ("specversion", "type", "eventType")):
         raise NotAnAlert("a CloudEvent has a `specversion` and a `type`")
     id = record.get("id") or record.get("eventID")
+    data = record.get("data", _unpacked(record.get("data_base64")))
     return Fields(
         title=record.get("type") or record.get("eventType"),
         time=record.get("time") or record.get("eventTime"),
-        severity=record.get("severitytext") or at(record, "data", "severity"),
-        description=record.get("data"),
+        severity=record.get("severitytext") or record.get("priority") or at(data, "severity"),
+        description=data,
         link=record.get("dataref"),
-        entities=[("resource", record.get("subject")), ("service", record.get("source"))],
+        entities=[
+            ("resource", record.get("subject")),
+            ("host", record.get("hostname")),
+            ("service", record.get("source")),
+        ],
         id=id and [record.get("source"), id],
     )
+
+
+def _unpacked(packed: object) -> object:
+    """Only JSON is shown, since only there are credentials found and removed."""
+    with suppress(ValueError):
+        return json_text.decode_or(base64.b64decode(packed)) if isinstance(packed, str) else None
+    return None
 
 
 FORMAT = Format(read, from_http=from_http, setup=SETUP)

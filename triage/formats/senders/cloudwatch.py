@@ -1,4 +1,4 @@
-"""CloudWatch alarms, as SNS or EventBridge sends them, or as `describe-alarms` lists them."""
+"""CloudWatch alarms, from SNS, EventBridge, a Lambda action or `describe-alarms`."""
 
 import re
 from collections.abc import Iterable
@@ -15,10 +15,10 @@ SNS then asks for a confirmation. It appears among this source's dead letters, w
 
 Or use an EventBridge API destination, with the API key name X-API-Key and the value TOKEN,
 and the pattern {"source": ["aws.cloudwatch"], "detail-type": ["CloudWatch Alarm State Change"]}"""
-REGION = re.compile(r"arn:aws:cloudwatch:([a-z0-9-]+):")
+ARN = re.compile(r"arn:aws:cloudwatch:([a-z0-9-]+):(\d*)")
 DIMENSIONS = Expression(
     "[Dimensions, Trigger.Dimensions, (Trigger || @).Metrics[].MetricStat.Metric.Dimensions[],"
-    " detail.configuration.metrics[].metricStat.metric.dimensions][]"
+    " (detail || alarmData).configuration.metrics[].metricStat.metric.dimensions][]"
 )
 # Dimensions come in no order, and the first entity is what an alarm is grouped by.
 NAMING = re.compile(r"(id|name|identifier|host|balancer)$", re.IGNORECASE)
@@ -31,7 +31,7 @@ def unwrap(document: Record) -> Iterable[object]:
 
 
 def read(record: Record) -> Fields:
-    detail = mapping(record.get("detail"))
+    detail = mapping(record.get("detail") or record.get("alarmData"))
     if "operation" in detail and record.get("detail-type") != "CloudWatch Alarm State Change":
         raise Irrelevant
     name = record.get("AlarmName") or detail.get("alarmName")
@@ -39,11 +39,14 @@ def read(record: Record) -> Fields:
     if not name and not state:
         return _plain_message(record)
     resources = record.get("resources")
-    arn = record.get("AlarmArn") or (
-        resources[0] if resources and isinstance(resources, list) else ""
+    arn = (
+        record.get("AlarmArn")
+        or record.get("alarmArn")
+        or (resources[0] if resources and isinstance(resources, list) else "")
     )
-    region = match[1] if (match := REGION.match(str(arn))) else None
-    account = record.get("AWSAccountId") or record.get("account")
+    # `describe-alarms` names its account nowhere else.
+    region, owner = match.groups() if (match := ARN.match(str(arn))) else (None, None)
+    account = owner or record.get("AWSAccountId") or record.get("account")
     key = name and [account, region or record.get("Region") or record.get("region"), name]
     texts = [
         record.get("AlarmDescription") or at(detail, "configuration", "description"),

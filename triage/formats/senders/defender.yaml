@@ -15,7 +15,9 @@ entities:
   - host: "[evidence[].not_null(deviceDnsName, hostName), computerDnsName][]"
   - user: evidence[].not_null(userAccount.userPrincipalName, primaryAddress, recipientEmailAddress, userAccount.accountName)
   - ip: evidence[].not_null(ipAddress, senderIp)
-  - resource: evidence[].not_null(resourceName, resourceId)
+  - resource: evidence[].not_null(resourceName, resourceId, amazonResourceId, fullResourceName, deviceName)
+  - resource: evidence[?contains(to_string("@odata.type"), 'kubernetes')].name
+  - user: relatedUser.userName
 id: id
 series: id
 link: alertWebUrl || incidentWebUrl

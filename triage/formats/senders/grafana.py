@@ -1,5 +1,7 @@
 """Grafana's webhook: Alertmanager's body with more in it, or that of legacy alerting."""
 
+from collections.abc import Iterator
+
 from triage.formats.base import Fields, Format, Irrelevant, Record, at, mapping
 from triage.formats.senders import alertmanager
 
@@ -14,10 +16,19 @@ Or sign, with no token:
   HMAC Signature > Timestamp Header:    X-Grafana-Alerting-Timestamp"""
 
 
+def unwrap(document: Record) -> Iterator[object]:
+    """An alert that has no name of its own is known by its group's."""
+    name = at(document, "commonLabels", "alertname") or document.get("title")
+    for alert in alertmanager.unwrap(document):
+        is_nameless = alert and isinstance(alert, dict) and not at(alert, "labels", "alertname")
+        yield {"title": name, **mapping(alert)} if name and is_nameless else alert
+
+
 def read(record: Record) -> Fields:
     if "ruleName" in record or "evalMatches" in record:
         return _legacy(record)
     fields = alertmanager.read(record)
+    fields.title = fields.title or record.get("title")
     # Every rule whose query fails or finds nothing fires under one of two shared names.
     if fields.title in ("DatasourceError", "DatasourceNoData") and at(record, "labels", "rulename"):
         fields.title = f"{fields.title}: {record['labels']['rulename']}"
@@ -44,4 +55,4 @@ def _legacy(record: Record) -> Fields:
     )
 
 
-FORMAT = Format(read, alertmanager.unwrap, repeats_while_firing=True, setup=SETUP)
+FORMAT = Format(read, unwrap, repeats_while_firing=True, setup=SETUP)

@@ -15,6 +15,7 @@ entities:
   - ip: resource.instanceDetails.networkInterfaces[].[privateIpAddress, publicIp][]
   - ip: service.action.*.remoteIpDetails | [].ipAddressV4
   - ip: service.action.portProbeAction.portProbeDetails[].remoteIpDetails.ipAddressV4
+  - ip: service.detection.sequence.endpoints[].ip
   - host: service.action.dnsRequestAction.domain
   - account: "!resource && accountId || `null`"
 id: id

@@ -73,6 +73,8 @@ def _issue(issue: Record, action: object) -> Fields:
 
 def _event(event: Record, legacy: Record) -> Fields:
     pairs = event["tags"] if isinstance(event.get("tags"), list) else []
+    # Webhooks give each tag as a pair, and the API as an object.
+    pairs = [[p.get("key"), p.get("value")] if isinstance(p, dict) else p for p in pairs]
     tags = {str(pair[0]): pair[1] for pair in pairs if isinstance(pair, list) and len(pair) == 2}
     link = event.get("web_url") or legacy.get("url")
     project = (
@@ -102,4 +104,4 @@ def _find(pattern: re.Pattern[str], url: object) -> str | None:
 
 
 # An issue that is unresolved by hand keeps its last time, and so looks like a repeat.
-FORMAT = Format(read, repeats_while_firing=True, setup=SETUP)
+FORMAT = Format(read, repeats_while_firing=True, secrets=frozenset({"cookies"}), setup=SETUP)

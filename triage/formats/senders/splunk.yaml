@@ -1,7 +1,9 @@
 # Splunk's webhook alert action, which carries one `result`, or the rows of an exported search.
-title: search_name || (result || @).not_null(search_name, rule_name, signature, title) || sid || (result || @)._raw
+records: results
+title: search_name || ((result || @) | search_name || rule_name || signature || title) || sid || (result || @)._raw
 time: (result || @)._time
-severity: (result || @).not_null(urgency, severity)
+# A row has an empty text for each field that it lacks.
+severity: (result || @) | urgency || severity
 entities:
   - host: (result || @).[dest, dest_host, orig_host, host, src][]
   - ip: (result || @).[dest_ip, src_ip, srcip, clientip][]
@@ -9,7 +11,7 @@ entities:
 # The alerts of one run share its `sid`.
 id: sid && [sid, result]
 link: results_link
-description: (result || @).not_null(description, message, _raw)
+description: (result || @) | description || message || _raw
 setup: |
   Save As > Alert > Trigger Actions > Webhook
     URL:    $url?token=TOKEN
