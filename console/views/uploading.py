@@ -17,6 +17,8 @@ from triage.models import Queue, Source
 
 # Each request is a transaction of its own, and the page waits for them all.
 MOST_REQUESTS = 2_000
+# A history that is out of order is held whole.
+MOST_RECORDS = 250_000
 Loader = Callable[[Request, Path], list[str]]
 
 
@@ -70,7 +72,7 @@ def _surveyed(request: Request, path: Path, format: Format, most: int) -> files.
 
 
 def _alerts(source: Source, request: Request, path: Path) -> list[str]:
-    file = _surveyed(request, path, source.reader, bodies.RECORDS_PER_BODY)
+    file = _surveyed(request, path, source.reader, MOST_RECORDS)
     survey = file.survey()
     total = sum(files.take_in(file, survey, source, actor=request.user), bodies.Receipt())
     return [str(total), *survey.warnings()]
@@ -85,7 +87,7 @@ def _requests(request: Request, path: Path) -> list[str]:
 
 
 def _history(queue: Queue | None, request: Request, path: Path) -> list[str]:
-    file = _surveyed(request, path, format_named("generic"), bodies.RECORDS_PER_BODY)
+    file = _surveyed(request, path, format_named("generic"), MOST_RECORDS)
     history = histories.read(file, all_answered=False)
     if history.holds_requests != (queue is None):
         raise Invalid("Past verdicts have a verdict column, and past requests a queue column.")

@@ -10,7 +10,7 @@ from django.core.management import call_command
 
 from common.errors import Refusal
 from tests.helpers import rule
-from triage.intake import documents, workbooks
+from triage.intake import bodies, documents, files, workbooks
 from triage.models import Alert, DeadLetter
 
 CLEAN = 'time,title,host\n2026-03-14T10:00:00Z,"Disk full, again",wéb-1\n'
@@ -165,6 +165,57 @@ def test_a_file_that_is_ingested_again_or_has_grown_adds_only_what_is_new(ingest
     for copies in 2, 2, 3:
         ingest("17\n".join([row, row * (copies - 1)]), "--source", "scripts")
         assert (Alert.objects.count(), DeadLetter.objects.count()) == (copies, 1)
+
+
+def test_rows_with_no_time_are_known_by_their_whole_file(ingest):
+    for name, rows, total in [
+        ("a.csv", "xxy", 3),
+        ("copy.csv", "xxy", 3),
+        ("copy.csv", "xxyz", 4),
+        ("a.csv", "xw", 6),
+    ]:
+        ingest("\n".join(["title", *rows]), "--source", "scripts", name=name)
+        assert Alert.objects.count() == total
+
+
+@pytest.mark.parametrize("batch", [1, 2, 3])
+def test_rows_with_an_id_and_no_time_survive_an_interruption(ingest, desk, monkeypatch, batch):
+    states = "firing firing resolved firing resolved resolved".split()
+    content = "title,id,state\n" + "".join(f"a,1,{state}\n" for state in states)
+    monkeypatch.setattr(files, "BATCH", batch)
+    with monkeypatch.context() as patch:
+        patch.setattr("agents.pipeline.drain", lambda: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            ingest(content, "--source", "scripts")
+
+    for hours in 30, 0, 30:
+        desk.wait(hours=hours)
+        ingest(content, "--source", "scripts")
+        assert [a.is_resolved for a in Alert.objects.order_by("pk")] == [False, True] * 2
+
+
+def test_a_senders_own_verdict_is_no_label(ingest):
+    ingest('{"title": "a", "verdict": {"action": "drop"}}', "--source", "scripts")
+
+    assert "drop" in Alert.objects.get().original
+
+
+def test_a_body_of_many_records_is_checked_whole_and_not_held(desk, monkeypatch):
+    assert 10 * 2**20 / len('{"title":"a"},') < bodies.RECORDS_PER_BODY
+    monkeypatch.setattr(bodies, "RECORDS_HELD", 2)
+    monkeypatch.setattr(bodies, "BATCH", 2)
+    body = [1, 2, 3, *[{"title": "a"}] * 3]
+
+    assert desk.post(json.dumps(body).encode()[:-1]).status_code == 400
+    assert desk.send(body) == {"accepted": 3, "repeats": 0, "dead_letters": 3}
+    assert Alert.objects.count() == 3
+
+
+def test_a_sheet_of_far_flung_cells_is_refused(ingest, monkeypatch):
+    monkeypatch.setattr(workbooks, "MOST_CELLS", 1_000)
+
+    with pytest.raises(Refusal, match="spans over"):
+        ingest(workbook(a=[["title"], {"XFD": 1}]), "--dry-run", name="a.xlsx")
 
 
 def test_overlapping_exports_share_their_timed_rows_only(ingest):

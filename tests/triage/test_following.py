@@ -109,3 +109,14 @@ def test_a_failure_in_mid_batch_leaves_the_bookmark(log, monkeypatch):
             seen(running)
     with follower(log) as running:
         assert seen(running) == "ab"
+
+
+def test_a_writer_that_does_not_append_loses_no_line_to_copytruncate(log):
+    write(log, "a")
+    with follower(log) as running, log.open("r+") as writer:
+        writer.read()
+        assert seen(running) == "a"
+        copy_and_truncate(log)
+        print('{"title": "b"}', file=writer, flush=True)
+
+        assert (seen(running), DeadLetter.objects.count()) == ("ab", 0)

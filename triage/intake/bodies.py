@@ -3,10 +3,10 @@
 import gzip
 import io
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 
 from django.db import transaction
 
@@ -24,8 +24,10 @@ from triage.intake.records import records
 from triage.intake.storing import store
 from triage.models import DeadLetter, Source
 
-# More than fit in 10 MB of real alerts. It bounds what a body of tiny records can cost.
-RECORDS_PER_BODY = 250_000
+# More than fit in 10 MB of `{"title":"a"},`. It bounds what a body of tinier records can cost.
+RECORDS_PER_BODY = 750_000
+# Each takes about a kilobyte once read, so a body with more is read twice, and not held.
+RECORDS_HELD = 50_000
 BATCH = 5_000
 GZIP = b"\x1f\x8b"
 
@@ -77,18 +79,19 @@ def as_text(body: bytes) -> io.StringIO:
 
 
 @transaction.atomic
-def take(source: Source, items: Sequence[Item], *, is_live: bool) -> Receipt:
+def take(source: Source, items: Iterable[Item], *, is_live: bool) -> Receipt:
     """What is live was sent just now. A file may be old, or may have been ingested before."""
-    alerts = [item for item in items if isinstance(item, Incoming)]
-    bad = [item for item in items if isinstance(item, BadRecord)]
-    new = 0
-    for batch in (alerts[at : at + BATCH] for at in range(0, len(alerts), BATCH)):
-        stored = store(source, batch)
-        if stored < len(batch) and is_live and source.reader.repeats_while_firing:
-            stored += store(source, retries.still_firing(source, batch, clock.now()))
-        new += stored
+    rest, bad = iter(items), []
+    total = accepted = new = 0
+    while batch := list(islice(rest, BATCH)):
+        bad += [item for item in batch if isinstance(item, BadRecord)]
+        alerts = [item for item in batch if isinstance(item, Incoming)]
+        stored = store(source, alerts) if alerts else 0
+        if stored < len(alerts) and is_live and source.reader.repeats_while_firing:
+            stored += store(source, retries.still_firing(source, alerts, clock.now()))
+        total, accepted, new = total + len(batch), accepted + len(alerts), new + stored
     letters.keep_records(source, bad, once=not is_live)
-    return Receipt(len(alerts), len(alerts) - new, len(bad), len(items) - len(alerts) - len(bad))
+    return Receipt(accepted, accepted - new, len(bad), total - accepted - len(bad))
 
 
 def retry(letter: DeadLetter, *, actor: User) -> Receipt:
@@ -114,14 +117,22 @@ def retry_all(source: Source, *, actor: User) -> Receipt:
     return total
 
 
-def _read(source: Source, body: bytes) -> list[Item]:
+def _read(source: Source, body: bytes) -> Iterable[Item]:
+    """Raises whatever it will raise before it returns."""
     if body.startswith(GZIP):
         raise Unreadable("It starts as gzip does, but is damaged or cut short.")
+    found = _items(source, body)
+    held = list(islice(found, RECORDS_HELD))
+    total = faults = 0
+    for total, item in enumerate(chain(held, found), start=1):
+        faults += isinstance(item, BadRecord) and item.is_fault
+        if total > RECORDS_PER_BODY:
+            raise TooLarge(f"A body may hold {RECORDS_PER_BODY:,} records. Send several.")
+    if faults == total > 0:
+        raise Unreadable(str(held[0]))
+    return held if total == len(held) else _items(source, body)
+
+
+def _items(source: Source, body: bytes) -> Iterator[Item]:
     format = source.reader
-    found = read_alerts(records(as_text(body), format.header), format)
-    items = list(islice(found, RECORDS_PER_BODY + 1))
-    if len(items) > RECORDS_PER_BODY:
-        raise TooLarge(f"A body may hold {RECORDS_PER_BODY:,} records. Send several.")
-    if items and all(isinstance(item, BadRecord) and item.is_fault for item in items):
-        raise Unreadable(str(items[0]))
-    return items
+    return read_alerts(records(as_text(body), format.header), format)

@@ -56,7 +56,7 @@ class Incoming:
     oddities: list[str]
     time_as_given: str
     has_ambiguous_date: bool
-    # For a file's row with no id: what only the same row, ingested again, shares.
+    # For a file's row with no id or no time: what only the same row, ingested again, shares.
     row_key: str = ""
     # A history file's answers, taken out of the record before anything read it.
     labels: Mapping[str, str] = field(default_factory=dict)

@@ -85,11 +85,11 @@ class AlertFile:
                 return
             yield item
 
-    def keyed_rows(self) -> Iterator[Item]:
-        """Each alert with no id gets a `row_key`."""
-        with closing(RowKeys(self.path.name)) as keys:
+    def keyed_rows(self, *, despite_ids: bool = False) -> Iterator[Item]:
+        """Each alert with no id gets a `row_key`; with `despite_ids`, so does each with no time."""
+        with closing(RowKeys(self.path.name, self.alerts)) as keys:
             for item in self.rows():
-                if isinstance(item, Incoming) and not item.sender_id:
+                if isinstance(item, Incoming) and (despite_ids or not item.sender_id):
                     item.row_key = keys.of(item)
                 yield item
 
@@ -122,7 +122,7 @@ def take_in(
                 alerts=survey.alerts,
             )
         )
-    rows = file.keyed_rows()
+    rows = file.keyed_rows(despite_ids=True)
     while batch := list(islice(rows, BATCH)):
         yield bodies.take(source, batch, is_live=False)
 

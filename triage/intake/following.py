@@ -137,9 +137,9 @@ class Follower:
             raise Conflict(f"The source {self.source} has been removed.")
         records, at = [], bookmark.offset
         for line in lines:
-            records += documents.json_line(
-                line.decode(self.encoding, "surrogateescape"), f"byte {at}"
-            )
+            # After copytruncate, a writer that does not append leaves a hole before its next line.
+            text = line.lstrip(b"\0").decode(self.encoding, "surrogateescape")
+            records += documents.json_line(text, f"byte {at}")
             at += len(line)
         items = read_alerts(records, self.source.reader, order=self.order, ignore=LABELS)
         receipt = bodies.take(self.source, list(items), is_live=False)

@@ -54,7 +54,9 @@ def _alert(
     if ignore:
         record = dict(record)
         for name in [name for name in record if name.strip().lower() in ignore]:
-            labels[name.strip().lower()] = storable(str(record.pop(name) or "")).strip()
+            # An object is the sender's own, as Suricata's `verdict` on a packet is.
+            if not isinstance(record[name], dict):
+                labels[name.strip().lower()] = storable(str(record.pop(name) or "")).strip()
     alert = clean(format.read(record), record, item.place, order)
     alert.labels = labels
     if item.oddity:

@@ -22,7 +22,7 @@ HALF = 16
 def identities(source: Source, alerts: Sequence[Incoming], now: datetime) -> list[str]:
     """For each alert, a key that only a retry shares. It is empty where nothing tells."""
     keys = [
-        key_of(source.pk, alert.sender_id, _content(alert), alert.occurred_at)
+        key_of(source.pk, alert.sender_id, content_of(alert), alert.occurred_at)
         if alert.sender_id
         else alert.row_key and key_of(source.pk, alert.row_key)
         for alert in alerts
@@ -64,24 +64,25 @@ def _chain(source: Source, said: list[Incoming], last: Alert | None, now: dateti
     """With no times, only what came before under an id tells a re-fire from a retry.
 
     The first half of each key stands for all that the body says under the id, so that a retried
-    body is known even if it both fires and resolves.
+    body is known even if it both fires and resolves. A file's rows bring keys of their own.
     """
-    whole = key_of(*map(_content, said))[:HALF]
-    key, content = (last.identity, _content(last)) if last else ("", None)
+    whole = key_of(*map(content_of, said))[:HALF]
+    key, content = (last.identity, content_of(last)) if last else ("", None)
     if last and now - last.received_at >= RETRY_HORIZON:
         content = None
-    elif key.startswith(whole):
+    elif key.startswith(whole) and not said[0].row_key:
         return [key] * len(said)
     keys = []
     for alert in said:
-        if _content(alert) != content:
-            key = whole + key_of(source.pk, alert.sender_id, key)[:HALF]
-            content = _content(alert)
+        if content_of(alert) != content:
+            chained = whole + key_of(source.pk, alert.sender_id, key)[:HALF]
+            key = key_of(source.pk, alert.row_key) if alert.row_key else chained
+            content = content_of(alert)
         keys.append(key)
     return keys
 
 
-def _content(alert: Incoming | Alert) -> tuple[str, bool, int]:
+def content_of(alert: Incoming | Alert) -> tuple[str, bool, int]:
     return alert.series, alert.is_resolved, int(alert.severity)
 
 

@@ -18,6 +18,8 @@ from triage.intake.items import Parsed, Unreadable
 UNPACKED_LIMIT = 200 * 2**20
 # Excel's own. A file can claim any row number, and the rows before it would be counted out.
 MOST_ROWS = 1_048_576
+# Likewise for columns. It is more than a workbook of the largest size can really hold.
+MOST_CELLS = 20_000_000
 # They are about styles and extensions, which are not read.
 warnings.filterwarnings("ignore", module="openpyxl")
 
@@ -65,7 +67,10 @@ def _find_table(book: Any, header: frozenset[str], wanted: str | None) -> tuple[
 def _cells(sheet: Any) -> Iterator[list[str]]:
     # The size that a sheet declares is often wrong, and would cut or pad every row.
     sheet.reset_dimensions()
+    cells = 0
     for row in islice(sheet.iter_rows(values_only=True), MOST_ROWS):
+        if (cells := cells + len(row)) > MOST_CELLS:
+            raise Unreadable(f"A sheet spans over {MOST_CELLS:,} cells. Save it as CSV.")
         yield [_text(value) for value in row]
 
 

@@ -2,7 +2,7 @@ from triage.models.cases import Alert, Case, DeadLetter, MoreText, Sighting, Tal
 from triage.models.closing import Audit, Closings, Lesson, Standing
 from triage.models.desk import Asset, AssetName, Queue, Rule, RuleVersion, Source, SourceToken
 from triage.models.figures import Figure, Intake
-from triage.models.intake import Bookmark, FollowedLog, MappingVersion
+from triage.models.intake import Bookmark, FollowedLog, MappingVersion, SeenFile
 from triage.models.lookups import Lookup
 from triage.models.requests import Message, Request, RoutingExample
 
@@ -28,6 +28,7 @@ __all__ = [
     "RoutingExample",
     "Rule",
     "RuleVersion",
+    "SeenFile",
     "Sighting",
     "Source",
     "SourceToken",

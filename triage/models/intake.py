@@ -41,3 +41,17 @@ class Bookmark(models.Model):
     tail = models.CharField(max_length=64)
     offset = models.BigIntegerField(default=0)
     inode = models.CharField(max_length=50)
+
+
+class SeenFile(models.Model):
+    """A file that had rows with no time. Only their file tells such rows from their like."""
+
+    # A hash, since a file's name may be any bytes.
+    name = models.CharField(max_length=32)
+    # Of all its rows, in order.
+    digest = models.CharField(max_length=32, db_index=True)
+    # The digest of the first file that it is a copy of, or has grown from.
+    origin = models.CharField(max_length=32)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "digest"], name="file_once")]
