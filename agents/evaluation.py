@@ -1,6 +1,5 @@
 """Runs a model agent on cases that people have answered, without letting it see their answers."""
 
-import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 
@@ -8,8 +7,8 @@ from django.db.models import Q, QuerySet
 
 from agents import record
 from agents.investigator import starting
-from agents.models import Ending, Run, RunState
-from agents.runtime import loop, model, runs
+from agents.models import Ending, Run
+from agents.runtime import loop
 from agents.runtime.role import Role
 from agents.second_opinion import agent as second_opinion
 from common.errors import Refusal
@@ -42,12 +41,7 @@ def run_all(
                 run = second_opinion.start(case, cast[agent], is_trial=True)
             else:
                 run = starting.investigate(case, cast, is_trial=True, lead=agent == "lead")
-        while run.team().filter(state=RunState.WORKING).exists():
-            if not model.pause() and (taken := runs.take_next(run.team())):
-                loop.advance(taken, cast)
-            else:
-                time.sleep(0.2)
-        run.refresh_from_db()
+        run = loop.work_on(run, cast)
         if run.reason in HOPELESS:
             raise Refusal(f"Stopped after {count(len(ids), 'case')}. {run.summary}")
         ids.append(run.pk)

@@ -83,7 +83,7 @@ PAGES = {
     "admin-section": Page(ADMINISTRATORS, "rules"),
     "admin-item": Page(ADMINISTRATORS, "queues", "name=security"),
     "people": Page(ADMINISTRATORS),
-    "upload-assets": Page(ADMINISTRATORS),
+    "upload-assets": deed(),
     "home": part(SIGNED_IN),
     "sidebar": part(SIGNED_IN),
     "inbox": Page(SIGNED_IN, shows=True),

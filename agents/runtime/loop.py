@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from collections import Counter
 from collections.abc import Mapping
 from datetime import timedelta
@@ -57,6 +58,19 @@ def advance(run: Run, cast: Mapping[str, Role]) -> None:
     except Exception:
         logger.exception("%s broke off, and will be taken up again.", run)
         runs.release(run, after=AFTER_A_CRASH)
+
+
+def work_on(run: Run, cast: Mapping[str, Role], *, patience: timedelta = timedelta.max) -> Run:
+    """For a command, which may have no workers. Returns the run as it then stands."""
+    began = time.monotonic()
+    while run.team().filter(state=RunState.WORKING).exists():
+        if time.monotonic() - began > patience.total_seconds():
+            break
+        if not model.pause() and (taken := runs.take_next(run.team())):
+            advance(taken, cast)
+        else:
+            time.sleep(0.2)
+    return Run.objects.get(pk=run.pk)
 
 
 def _is_moot(run: Run) -> bool:

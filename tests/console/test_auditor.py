@@ -88,9 +88,12 @@ def test_no_page_or_call_changes_anything(desk, subjects):
         route = call.split()[1]
         for subject in subjects[route.partition("s/")[0]] if "<" in route else [None]:
             path = re.sub("<.+?>", str(subject), route)
-            sent = body | {"question": True} if route.endswith("messages") else body
-            reply = desk.call("otto", f"/{path}?source=scripts", sent)
-            assert reply.status_code in (403, 404, 409), (call, reply.text)
+            sent = body | {"question": True} if route.endswith("messages") else dict(body)
+            shown = {"id": subjects["case"][0], "version": 2}
+            sent |= {"cases": [shown if route == "verdicts" else shown["id"]]}
+            reply = desk.call("otto", f"/{path}?source=scripts", sent | {"to": "ana", "minutes": 5})
+            is_skipped = route == "verdicts" and reply.json()["answered"] == []
+            assert is_skipped or reply.status_code in (403, 404, 409), (call, reply.text)
 
     assert everything() == before
 

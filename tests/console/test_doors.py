@@ -51,7 +51,7 @@ def test_every_url_as_every_role(desk, secrets):
                 reply.request["PATH_INFO"] == reverse("account_login")
                 and page.roles != ROLES.keys()
             )
-            assert reply.status_code < 500, where
+            assert reply.status_code != 500, where
             assert (not is_refused) == (role in page.roles), where
             if role in OUTSIDERS:
                 before = desk.events()

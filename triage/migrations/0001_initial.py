@@ -502,6 +502,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="SeenFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=32)),
+                ("digest", models.CharField(db_index=True, max_length=32)),
+                ("origin", models.CharField(max_length=32)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("name", "digest"), name="file_once")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Source",
             fields=[
                 (

@@ -65,7 +65,7 @@ class QueueSpec(Item):
 
 
 class SourceSpec(Item):
-    format: str = "generic"
+    format: str
     queue: Name
     senders: Groups = []
     mapping: MappingSpec | None = None
@@ -79,11 +79,11 @@ class SourceSpec(Item):
             raise ValueError(f"there is no format {name!r}; there are {', '.join(names)}")
         return name
 
-    @model_validator(mode="after")
-    def it_says_how_it_is_read(self) -> Self:
-        if "format" not in self.model_fields_set and not self.mapping:
-            raise ValueError("give a format or a mapping")
-        return self
+    @model_validator(mode="before")
+    @classmethod
+    def a_mapping_needs_no_format(cls, given: Any) -> Any:
+        has_mapping = isinstance(given, dict) and given.get("mapping")
+        return {"format": "generic"} | given if has_mapping else given
 
 
 class AssetSpec(Item):

@@ -67,6 +67,13 @@ def test_it_finds_title_and_time_in_most_public_formats():
             },
             "user": {"title": "Head of IT"},
         },
+        "Date,Time,Event,Host\n14/03/2026,10:00,Disk is full,db-1\n",
+        {"clock": 1773482400, "name": "Disk is full", "impactedEntities": ["db-1"]},
+        {
+            "alert": {"message": "Disk is full", "description": "It has no room", "entity": "db-1"},
+            "createdAt": T,
+        },
+        {"rule.name": "Disk is full", "rule.description": "Finds them", "ts": T, "host": "db-1"},
         "Night report\n\nNo;Alert Name;Device;Raised On\n1;Disk is full;db-1;14/03/2026 10:00\n",
     ],
 )
@@ -134,3 +141,9 @@ def test_the_command_prints_a_mapping_that_it_can_preview(db, tmp_path, capsys):
     call_command("map", sample, "--mapping", mapping)
 
     assert capsys.readouterr().out.startswith("1 alert; 1 misfit.")
+
+
+def test_an_expression_that_doubles_its_text_is_stopped():
+    text = "title: a\ndescription: a" + " | to_string([@])" * 50
+
+    assert "its description" in preview(text, samples.from_body(b'{"a": "b"}')).misfits[0][1]
