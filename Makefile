@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint requirements
+.PHONY: install demo test bench lint requirements
 
 install: .venv/dev-installed
 
@@ -10,6 +10,10 @@ demo: .venv/installed
 
 test: install
 	$(BIN)/pytest $(ARGS)
+
+# Needs PostgreSQL and Redis; docs/benchmarks.md says how to name them.
+bench: install
+	$(BIN)/python -m benchmarks.compare $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

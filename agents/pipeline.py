@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from agents import coordinator
 from common import clock
-from triage import grouping, lifecycle, requests
+from triage import grouping, lifecycle, requests, reviews
 from triage.models import Case
 from triage.vocabulary import Guard, State
 
@@ -29,7 +29,7 @@ def step() -> bool:
     except Exception:
         logger.exception("A batch could not be grouped and judged in one go.")
         grouped = grouping.group_batch()
-    return bool(grouped + _judge_batch())
+    return bool(grouped + reviews.mark_batch() + _judge_batch())
 
 
 def is_behind() -> bool:

@@ -25,9 +25,18 @@ import psycopg
 POSTGRESQL = os.environ.get("BENCH_DATABASE_URL", "postgresql://postgres@127.0.0.1/postgres")
 REDIS = os.environ.get("BENCH_REDIS_URL", "redis://127.0.0.1:6379/0")
 CONNECTIONS, WEB_WORKERS = 8, 2
-CONFIG = {
+CONFIG: dict[str, list[dict[str, Any]]] = {
     "users": [{"name": "ana", "groups": ["a"]}, {"name": "sam", "groups": ["s"]}],
-    "queues": [{"name": "main", "analysts": ["a"], "supervisors": ["s"], "front_desk": True}],
+    "queues": [
+        {
+            "name": "main",
+            "analysts": ["a"],
+            "supervisors": ["s"],
+            "front_desk": True,
+            # Or a million cases would become late in the middle of a measurement.
+            "respond_within": {"high": "6h"},
+        }
+    ],
     "sources": [
         {"name": name, "format": format, "queue": "main"}
         for name, format in (("feed", "generic"), ("other", "generic"), ("prom", "alertmanager"))
@@ -149,6 +158,10 @@ class Desk(Server):
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    def apply(self, config: object) -> None:
+        (self.home / "desk.yaml").write_text(json.dumps(config))
+        self.run("apply", self.home / "desk.yaml")
+
     def start(self, workers: int = WEB_WORKERS) -> float:
         """Returns the seconds until it was ready."""
         started = time.perf_counter()
@@ -166,7 +179,8 @@ class Desk(Server):
     def wait_until_judged(self) -> None:
         while self.sql(
             "SELECT EXISTS (SELECT 1 FROM triage_alert WHERE case_id IS NULL) "
-            "OR EXISTS (SELECT 1 FROM triage_case WHERE due_at IS NOT NULL)"
+            "OR EXISTS (SELECT 1 FROM triage_case WHERE due_at IS NOT NULL) "
+            "OR EXISTS (SELECT 1 FROM triage_review)"
         ):
             time.sleep(0.1)
 
@@ -189,8 +203,7 @@ def scratch_desk(*, scaled: bool) -> Iterator[Desk]:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         desk = Desk(home, stack.enter_context(scratch_database()) if scaled else "")
         stack.callback(desk.stop)
-        (home / "desk.yaml").write_text(json.dumps(CONFIG))
-        desk.run("apply", home / "desk.yaml")
+        desk.apply(CONFIG)
         yield desk
 
 

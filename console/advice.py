@@ -11,6 +11,7 @@ from agents.models import Kind, Run, Step
 from agents.runbooks import search
 from agents.runtime import citations, model
 from agents.tools import lookups
+from console.holdings import Holdings
 from triage.models import Case
 
 
@@ -46,6 +47,7 @@ class Advice:
 
     case: Case
     viewer: User
+    has: Holdings
 
     @cached_property
     def has_model(self) -> bool:
@@ -53,11 +55,12 @@ class Advice:
 
     @cached_property
     def latest(self) -> Said | None:
-        return Said(run) if (run := selectors.advice_on(self.case)) else None
+        return Said(run) if self.has.runs and (run := selectors.advice_on(self.case)) else None
 
     @cached_property
     def conversation(self) -> list[Said]:
-        return list(map(Said, assistant.conversation(self.case, self.viewer)))
+        runs = assistant.conversation(self.case, self.viewer) if self.has.runs else []
+        return list(map(Said, runs))
 
     @property
     def awaits_reply(self) -> bool:
@@ -65,11 +68,11 @@ class Advice:
 
     @cached_property
     def runbook(self) -> search.Hit | None:
-        return search.for_case(self.case)
+        return search.for_case(self.case) if self.has.runbooks else None
 
     @cached_property
     def lookups(self) -> list[lookups.Offer]:
-        return lookups.offered(self.case, self.viewer)
+        return lookups.offered(self.case, self.viewer) if self.has.tools else []
 
     @property
     def awaits_lookup(self) -> bool:

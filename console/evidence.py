@@ -8,7 +8,7 @@ from agents import roles
 from agents.models import Finding
 from approvals import selectors as proposals
 from approvals.models import Action, Proposal
-from console import charts, timeline
+from console import charts, holdings, timeline
 from console.advice import Advice
 from trail.events import Event
 from trail.models import Entry
@@ -20,6 +20,7 @@ ALERTS_SHOWN = 10
 ALERTS_CHARTED = 500
 ENTRIES_SHOWN = 50
 VERDICTS_SHOWN = 3
+IN_A_LINE = "title entities severity state verdict closer first_seen last_seen version".split()
 
 
 @dataclass
@@ -32,6 +33,10 @@ class Evidence:
     alerts_per_page = ALERTS_SHOWN
 
     @cached_property
+    def has(self) -> holdings.Holdings:
+        return holdings.of(self.case.pk)
+
+    @cached_property
     def assets(self) -> list[AssetFact]:
         return Inventory(self.case.entity_list).of(self.case.entity_list)
 
@@ -42,6 +47,8 @@ class Evidence:
     @cached_property
     def earlier(self) -> list[tuple[Case, str]]:
         """The latest verdicts on cases like this one, each with its note."""
+        if not self.history.anywhere.verdicts:
+            return []
         cases = context.earlier_verdicts(self.case, VERDICTS_SHOWN)
         entries = Entry.objects.filter(case_id__in=[c.pk for c in cases], event=Event.CASE_VERDICT)
         notes = dict(entries.order_by("pk").values_list("case_id", "note__text"))
@@ -51,7 +58,9 @@ class Evidence:
     def related(self) -> list[Case]:
         queue_ids = [queue.pk for queue in rights.queues_of(self.viewer)]
         ids = context.related([self.case], queue_ids)[self.case.pk]
-        return list(Case.objects.filter(pk__in=ids).order_by("-priority", "-last_seen"))
+        return list(
+            Case.objects.filter(pk__among=ids).only(*IN_A_LINE).order_by("-priority", "-last_seen")
+        )
 
     @cached_property
     def alerts(self) -> list[Alert]:
@@ -91,7 +100,7 @@ class Evidence:
     def group(self) -> intrusions.Group | None:
         if self.case.is_closed or self.case.is_request or not self.may_work:
             return None
-        return intrusions.offered(self.case, lifecycle.waiting().filter(lead=None))
+        return intrusions.offered(self.case, lifecycle.waiting().filter(lead=None).only(*IN_A_LINE))
 
     @cached_property
     def chart(self) -> charts.Chart | None:
@@ -103,7 +112,7 @@ class Evidence:
 
     @cached_property
     def advice(self) -> Advice:
-        return Advice(self.case, self.viewer)
+        return Advice(self.case, self.viewer, self.has)
 
     @cached_property
     def audit(self) -> bool:
@@ -131,6 +140,8 @@ class Evidence:
 
     @cached_property
     def proposals(self) -> list[Proposal]:
+        if not self.has.proposals:
+            return []
         return list(proposals.visible_proposals(self.viewer).filter(case=self.case).order_by("-pk"))
 
     @cached_property

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple, Self
 from urllib.parse import urlencode
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from accounts.models import User
 from common import clock
@@ -20,6 +20,10 @@ from triage.vocabulary import Severity
 
 PAGE = 50
 BY_URGENCY = ("-priority", "respond_by", "pk")
+IN_A_ROW = (
+    "queue title source entities severity criticality alert_count last_seen state advised verdict "
+    "closer reason_code claimed_by snoozed_until respond_by awaits_response is_late member_count"
+).split()
 
 
 class Tab(NamedTuple):
@@ -130,9 +134,13 @@ class Listing:
 
     @cached_property
     def _found(self) -> list[Case]:
-        cases = self.cases.filter(_beyond(self.after, self.order)) if self.after else self.cases
-        light = cases.defer("search_text", "memo", "reason", "title_values")
-        return list(light.prefetch_related("claimed_by")[: PAGE + 1])
+        found: list[Case] = []
+        for stretch in _beyond(self.after, self.order) if self.after else [Q()]:
+            if room := PAGE + 1 - len(found):
+                found += self.cases.filter(stretch).only(*IN_A_ROW)[:room]
+        if any(case.claimed_by_id for case in found):
+            prefetch_related_objects(found, "claimed_by")
+        return found
 
     @property
     def rows(self) -> list[Case]:
@@ -155,11 +163,12 @@ class Listing:
         return (lifecycle.waiting().filter(pk=wanted) if wanted else free).first()
 
 
-def _beyond(last: Case, order: Sequence[str]) -> Q:
-    name, way = order[0].lstrip("-"), "lt" if order[0].startswith("-") else "gt"
-    if (value := getattr(last, name)) is None:
-        return _beyond(last, order[1:])
-    further = Q(**{f"{name}__{way}": value})
-    if not order[1:]:
-        return further
-    return Q(**{f"{name}__{way}e": value}) & (further | _beyond(last, order[1:]))
+def _beyond(last: Case, order: Sequence[str]) -> list[Q]:
+    """What follows `last`, as stretches that each begin at one place in an index."""
+    stretches, same = [], Q()
+    for column in order:
+        name, way = column.lstrip("-"), "lt" if column.startswith("-") else "gt"
+        if (value := getattr(last, name)) is not None:
+            stretches.append(same & Q(**{f"{name}__{way}": value}))
+            same &= Q(**{name: value})
+    return stretches[::-1]

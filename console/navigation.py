@@ -27,19 +27,25 @@ def capped(rows: "QuerySet[Any]") -> str:
 
 @dataclass
 class Navigation:
-    """Each part is read only if a template asks for it."""
+    """Each part is read only if a template asks for it. A page fetches its counts afterwards."""
 
     user: User
 
     @cached_property
-    def queues(self) -> list[tuple[Queue, str]]:
-        active = [queue for queue in rights.queues_of(self.user) if queue.is_active]
-        return [(queue, capped(lifecycle.in_line().filter(queue=queue))) for queue in active]
+    def queues(self) -> list[Queue]:
+        return [queue for queue in rights.queues_of(self.user) if queue.is_active]
+
+    @property
+    def waiting(self) -> list[tuple[Queue, str]]:
+        return [(queue, capped(lifecycle.in_line().filter(queue=queue))) for queue in self.queues]
 
     @cached_property
     def views(self) -> list[SavedView]:
-        mine = self.user.views.filter(queue__in=rights.queues_of(self.user))
-        return list(mine.select_related("queue").order_by("name"))
+        queues, mine = {queue.pk: queue for queue in self.queues}, self.user.views.order_by("name")
+        kept = [view for view in mine if view.queue_id in queues]
+        for view in kept:
+            view.queue = queues[view.queue_id]
+        return kept
 
     @cached_property
     def approvals(self) -> int:
@@ -63,11 +69,11 @@ class Navigation:
         unnoted = Standing.objects.filter(
             queue__in=rights.supervised_by(self.user), is_unnoted=True
         )
-        return list(unnoted.select_related("queue").order_by("-pk"))
+        return list(unnoted.order_by("-pk").prefetch_related("queue"))
 
     @cached_property
     def takes_requests(self) -> bool:
-        return requests.front_desk() is not None
+        return any(queue.is_front_desk for queue in self.queues) or bool(requests.front_desk())
 
     @cached_property
     def questions(self) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from django.contrib.auth.hashers import make_password
 from django.urls import reverse
 
 from accounts.models import User
@@ -61,7 +62,8 @@ PAGES = {
     "account_logout": deed(),
     "account_reauthenticate": Page(SIGNED_IN),
     "change-password": Page(SIGNED_IN),
-    "reset-password": Page(ANYONE),
+    # This desk has no mail server, and no provider for single sign-on.
+    "reset-password": Page(NOBODY),
     "set-password": Page(ANYONE, "MQ/expired"),
     "setup": Page(NOBODY, "expired"),
     "mfa_index": Page(SIGNED_IN),
@@ -72,10 +74,11 @@ PAGES = {
     "mfa_view_recovery_codes": part(NOBODY),
     "mfa_generate_recovery_codes": part(SIGNED_IN),
     "mfa_download_recovery_codes": part(NOBODY),
-    **dict.fromkeys(["sso", "sso-callback", "sso-confirm", "sso-link"], part(NOBODY)),
+    **dict.fromkeys(["sso", "sso-callback", "sso-link"], part(NOBODY)),
+    "sso-confirm": part(SIGNED_IN),
     "profile": Page(SIGNED_IN),
     "away": deed(),
-    "tokens": deed(),
+    "tokens": Page(SIGNED_IN),
     "admin": Page(ADMINISTRATORS),
     "admin-start": Page(ADMINISTRATORS),
     "admin-tokens": Page(ADMINISTRATORS),
@@ -114,7 +117,7 @@ PAGES = {
     "runbooks": Page(SIGNED_IN, query="q=procedure", shows=True),
     "runbook": Page(READERS, "runbook", shows=True),
     "approvals": Page(SIGNED_IN, shows=True),
-    "propose": Page(WORKERS, query="case={case}&action=wipe-laptop"),
+    "propose": Page({"analyst", "supervisor"}, query="case={case}&action=wipe-laptop"),
     "proposal": Page(READERS, "proposal", shows=True),
     "proposal-act": deed("proposal"),
     "proposal-edit": Page({"analyst", "supervisor"}, "proposal", shows=True),
@@ -134,7 +137,7 @@ PAGES = {
     "source": Page(READERS, "source"),
     "source-act": deed("source"),
     "source-mapping": Page(SUPERVISORS, "source", shows=True),
-    "upload": Page(SUPERVISORS | {"neighbour"}),
+    "upload": Page(SIGNED_IN),
     "letter": part(READERS, "letter", shows=True),
     "letter-act": deed("letter"),
     "trail": Page(SIGNED_IN, shows=True),
@@ -149,6 +152,7 @@ def furnish(desk):
     """One of everything in the security queue, each with the secret word in it."""
     people = [{"name": "riley"}, {"name": "otto", "groups": ["auditors"]}, {"name": "ada"}]
     desk.apply(users=people)
+    User.objects.update(password=make_password("known"))
     User.objects.filter(username="ada").update(is_superuser=True)
     desk.change_queue(audit_rate=1, front_desk=True, auditors=["auditors"])
     desk.apply(rules=[rule('title.endsWith("noise")', rationale=SECRET)])

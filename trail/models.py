@@ -24,6 +24,7 @@ class Entry(models.Model):
         indexes = [
             models.Index(fields=["queue_id", "id"], name="entry_queue"),
             models.Index(fields=["case_id", "id"], name="entry_case"),
+            models.Index(fields=["event"], name="entry_event"),
             models.Index(
                 fields=["queue_id", "at"],
                 condition=models.Q(actor_id__isnull=False),

@@ -12,8 +12,9 @@ from common import clock
 from common.errors import Conflict
 from trail import services as trail
 from trail.events import Event
-from triage import gate, lessons, lifecycle, neighbours, rights, signatures
+from triage import gate, lessons, lifecycle, neighbours, reviews, rights, signatures
 from triage.models import Case, Lesson, Queue, Standing
+from triage.reviews import Of
 from triage.standing import paused_queues
 from triage.vocabulary import EARNED, Guard, Verdict
 
@@ -40,7 +41,7 @@ def switch(queue: Queue, which: Switch, on: bool, *, actor: User) -> None:
             return
         data = {"switch": WORDS[which], "position": "on" if on else "off", "queue": queue.name}
         trail.record(trail.draft(Event.SWITCHED, actor=actor, queue_id=queue.pk, **data))  # type: ignore[arg-type]
-        lifecycle.judge_again(lifecycle.waiting().filter(queue=queue))
+        reviews.ask(Of.QUEUE, queue.pk)
         stop_absorbing(queue.pk)
 
 
@@ -50,7 +51,7 @@ def after_verdict(case: Case, *, was_real: bool) -> None:
     if case.verdict == Verdict.REAL and not was_real:
         if case.sampled_closer:
             _suspend(case)
-        lifecycle.judge_again(neighbours.learned_closes_near(case))
+        reviews.ask(Of.NEIGHBOURS, case.pk)
         if case.member_count:
             stop_absorbing(case.queue_id)
     elif case.verdict == Verdict.NOISE:
@@ -59,14 +60,14 @@ def after_verdict(case: Case, *, was_real: bool) -> None:
         held = lifecycle.waiting().filter(queue=case.queue_id, guard=Guard.AUDITS_UNANSWERED)
         lifecycle.judge_again(held)
     if case.verdict != Verdict.EXPECTED:
-        lifecycle.judge_again(lifecycle.waiting().filter(pattern=case.pattern, claimed_by=None))
+        reviews.ask(Of.PATTERN, case.pattern)
 
 
 def after_undo(case: Case, *, said_at: datetime) -> None:
     """What closed on the strength of the verdict is judged again without it."""
     since = Case.objects.filter(queue=case.queue_id, closer__gt="", closed_at__gte=said_at)
     lifecycle.judge_again(since.filter(pattern=case.pattern, reason_code__in=EARNED))
-    lifecycle.judge_again(lifecycle.waiting().filter(pattern=case.pattern, claimed_by=None))
+    reviews.ask(Of.PATTERN, case.pattern)
 
 
 def credit(case: Case, audits: int = 1) -> None:
@@ -89,9 +90,7 @@ def resume(standing: Standing, *, actor: User | None, why: str = "") -> None:
         ):
             raise Conflict(f"{standing.closer} is not suspended.")
         _record(Event.RESUMED, standing, actor, why)
-        lifecycle.judge_again(
-            lifecycle.waiting().filter(queue=standing.queue_id, guard=Guard.SUSPENDED)
-        )
+        reviews.ask(Of.QUEUE, standing.queue_id)
 
 
 def note_miss(standing: Standing, *, actor: User) -> None:

@@ -78,6 +78,7 @@ def snooze(
         if span:
             case.snoozed_until = clock.now() + span
             case.awaits_response = case.is_late = False
+            case.answered_version = case.version + 1
             how_long = spell_duration(span)
             entry = lifecycle.entry(Event.CASE_SNOOZED, case, actor=actor, why=note, span=how_long)
         else:

@@ -72,9 +72,9 @@ def histories(cases: Sequence[Case]) -> dict[int, History]:
 
 def earlier_verdicts(case: Case, limit: int) -> list[Case]:
     answered = Case.objects.filter(pattern=case.pattern, verdict_at__isnull=False)
-    return list(
-        answered.exclude(pk=case.pk).select_related("verdict_by").order_by("-verdict_at")[:limit]
-    )
+    said = ("entities", "verdict", "verdict_at", "verdict_by__username", "verdict_by__full_name")
+    others = answered.exclude(pk=case.pk).select_related("verdict_by").only(*said)
+    return list(others.order_by("-verdict_at")[:limit])
 
 
 def related(

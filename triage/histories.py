@@ -15,7 +15,7 @@ from common.errors import Invalid
 from common.text import key_of
 from trail import services as trail
 from trail.events import Event
-from triage import lessons, lifecycle, requests, signatures, tallies
+from triage import lessons, lifecycle, requests, reviews, signatures, tallies
 from triage.intake.cleaning import Incoming, word_of
 from triage.intake.files import AlertFile
 from triage.models import Case, Lesson, Queue, RoutingExample
@@ -127,7 +127,7 @@ def import_verdicts(history: History, queue: Queue, actor: User | None = None) -
             new += Lesson.objects.bulk_create(taught)
             tallies.add([(case, case.alert_count) for case in batch.values()])
         _record(history, len(new), queue, actor)
-        lifecycle.judge_again(lifecycle.waiting().filter(queue=queue))
+        reviews.ask(reviews.Of.QUEUE, queue.pk)
     return new
 
 

@@ -12,6 +12,7 @@ from common import clock
 from common.text import spell_duration, storable
 from trail import services as trail
 from trail.events import Event
+from triage import rights
 from triage.formats import format_named
 from triage.intake.cleaning import clean
 from triage.intake.storing import store
@@ -51,6 +52,7 @@ def note_refusal(name: str) -> None:
 @transaction.atomic
 def send_test(source: Source, *, actor: User) -> None:
     require_person(actor)
+    rights.require_worker(actor, source.queue_id)
     _file(
         source,
         title=f"Test alert for {source}",

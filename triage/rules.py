@@ -13,7 +13,7 @@ from common import clock
 from common.errors import Conflict, Forbidden
 from trail import services as trail
 from trail.events import Event
-from triage import conditions, lifecycle, rights
+from triage import conditions, lifecycle, reviews, rights
 from triage.assets import Inventory
 from triage.lookups import Lookups
 from triage.models import Alert, Case, Rule, RuleVersion, Standing
@@ -105,7 +105,7 @@ def save(rule: Rule, *, actor: User) -> None:
         rule.owner = actor
         store(rule, actor=actor)
         _record(Event.RULE_SAVED, rule, actor, f"{rule.condition}\n{rule.rationale}")
-        lifecycle.judge_again(lifecycle.waiting().filter(queue=rule.queue))
+        reviews.ask(reviews.Of.QUEUE, rule.queue_id)
 
 
 def retire(rule: Rule, *, actor: User) -> None:

@@ -1,6 +1,6 @@
 import json
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django import template
 from django.utils.html import format_html
@@ -11,28 +11,20 @@ from agents.runbooks import reading
 from approvals.arguments import shown
 from common import clock
 from common.text import count
+from console import rows, times
 from console.charts import Part
 
 register = template.Library()
 register.filter("shown", shown)
 register.filter("count", count)
-
-
-@register.filter
-def span(length: timedelta) -> str:
-    seconds = abs(length.total_seconds())
-    for unit, size, least in ("d", 86_400, 2), ("h", 3_600, 1), ("min", 60, 1):
-        if seconds >= size * least:
-            return f"{round(seconds / size)} {unit}"
-    return f"{round(seconds)} s"
+register.filter("span", times.span)
+register.filter("as_row", rows.of)
 
 
 @register.filter
 def when(moment: datetime) -> SafeString:
     """How long ago or from now, with the exact time on hover."""
-    gap = clock.now() - moment
-    words = f"{span(gap)} ago" if gap >= timedelta(0) else f"in {span(gap)}"
-    return _time(moment, "just now" if timedelta(0) <= gap < timedelta(seconds=45) else words)
+    return _time(moment, times.ago_or_ahead(moment))
 
 
 @register.filter
@@ -87,8 +79,7 @@ def passage(text: str, file_name: str) -> SafeString:
 
 @register.filter
 def left(deadline: datetime) -> SafeString:
-    gap = deadline - clock.now()
-    return _time(deadline, f"{span(gap)} left" if gap > timedelta(0) else f"{span(gap)} late")
+    return _time(deadline, times.left(deadline))
 
 
 @register.filter

@@ -153,6 +153,6 @@ def _perform(request: Request, before: Case) -> tuple[Case, bool]:
 
 
 def _case(request: Request, id: int) -> Case:
-    return selectors.one(
-        selectors.visible_cases(request.user).select_related("queue", "source"), id
-    )
+    case = selectors.one(selectors.visible_cases(request.user), id)
+    case.queue = next(each for each in rights.queues_of(request.user) if each.pk == case.queue_id)
+    return case

@@ -25,6 +25,7 @@ BROWSERS = ("", "As my browser has it")
 
 class ProfileForm(forms.Form):
     time_zone = forms.ChoiceField(
+        widget=zones.LongSelect,
         required=False,
         choices=lambda: [BROWSERS, *((n, n.replace("_", " ")) for n in sorted(zones.known()))],
     )

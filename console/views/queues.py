@@ -52,7 +52,7 @@ def queue(request: Request, name: str) -> HttpResponse:
     busy = presence.of_others(request.user) if listing.is_waiting else {}
     free = (c for c in listing.rows if c.pk not in busy and c.claimed_by in (None, request.user))
     first = next(free, None) or next(iter(listing.rows), None)
-    case = first and listing.queue.cases.select_related("source").get(pk=first.pk)
+    case = first and listing.queue.cases.get(pk=first.pk)
     evidence = Evidence(case, request.user) if case else None
     context = {"listing": listing, "case": case, "evidence": evidence, "leads": "list"}
     return render(request, "console/queue/page.html", context)

@@ -7,6 +7,7 @@ from accounts.models import User
 from common.text import storable
 from console import timeline
 from console.pages import Request, number, signed_in
+from trail.events import Event
 
 PAGE = 100
 KINDS = {
@@ -32,7 +33,10 @@ def trail(request: Request) -> HttpResponse:
     if not user.sees_whole_desk:
         kinds = {kind: label for kind, label in KINDS.items() if kind not in FOR_ADMINISTRATORS}
     if (kind := asked.get("kind")) in kinds:
-        entries = entries.filter(event__startswith=f"{kind}.")
+        # Nearly all entries are of cases. The others are found through their index.
+        events = [event for event in Event.values if event.startswith(f"{kind}.")]
+        of_kind = Q(event__startswith="case.") if kind == "case" else Q(event__in=events)
+        entries = entries.filter(of_kind)
     if who := storable(asked.get("who", "")).strip():
         people = User.objects.filter(Q(username__iexact=who) | Q(full_name__icontains=who))
         entries = entries.filter(actor_id__in=list(people.values_list("pk", flat=True)))

@@ -41,6 +41,7 @@ def test_every_url_as_every_role(desk, secrets):
         f"case={secrets['case']}&after={secrets['case']}&like={secrets['case']}&queue=security"
     )
     tempting += f"&letter={secrets['letter']}&into=alerts:scripts&action=wipe-laptop&tab=all"
+    opened = {name: set() for name in PAGES}
     browsers = {role: desk.browser(name) if name else Client() for role, name in ROLES.items()}
 
     for name, page in PAGES.items():
@@ -52,7 +53,7 @@ def test_every_url_as_every_role(desk, secrets):
                 and page.roles != ROLES.keys()
             )
             assert reply.status_code != 500, where
-            assert (not is_refused) == (role in page.roles), where
+            opened[name] |= set() if is_refused else {role}
             if role in OUTSIDERS:
                 before = desk.events()
                 replies = [reply, browser.get(f"{path}{'&' if '?' in path else '?'}{tempting}")]
@@ -63,6 +64,7 @@ def test_every_url_as_every_role(desk, secrets):
             elif role == "supervisor" and page.shows:
                 assert SECRET in text_of(reply), where
 
+    assert {name: roles for name, roles in opened.items() if roles != PAGES[name].roles} == {}
     for path in f"/cases/{own.pk}/", "/sources/probes/", f"/sources/probes/mapping/?{tempting}":
         assert SECRET not in browsers["neighbour"].get(path).text
     assert browsers["neighbour"].get("/sidebar/").text.count(">1<") == 1

@@ -54,4 +54,4 @@ def test_no_page_has_a_serious_violation(
                 page.evaluate("id => document.getElementById(id).showPopover()", popover)
                 check(popover, WCAG)
 
-    assert faults == []
+    assert not faults, "\n".join(faults)

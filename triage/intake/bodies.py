@@ -78,7 +78,7 @@ def as_text(body: bytes) -> io.StringIO:
     return io.StringIO(body.decode("utf-8-sig", errors="surrogateescape"), newline=None)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def take(source: Source, items: Iterable[Item], *, is_live: bool) -> Receipt:
     """What is live was sent just now. A file may be old, or may have been ingested before."""
     rest, bad = iter(items), []

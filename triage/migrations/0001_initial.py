@@ -415,6 +415,40 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Review",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "of",
+                    models.CharField(
+                        choices=[
+                            ("desk", "Desk"),
+                            ("queue", "Queue"),
+                            ("pattern", "Pattern"),
+                            ("neighbours", "Neighbours"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("subject", models.CharField(max_length=32)),
+                ("after", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("after", 0)),
+                        fields=("of", "subject"),
+                        name="one_review_waits",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Rule",
             fields=[
                 (
@@ -1112,7 +1146,7 @@ class Migration(migrations.Migration):
             model_name="case",
             index=models.Index(
                 condition=models.Q(("closed_at__isnull", True)),
-                fields=["pattern"],
+                fields=["pattern", "id"],
                 name="case_waiting_like",
             ),
         ),

@@ -1,5 +1,5 @@
 from triage.models.cases import Alert, Case, DeadLetter, MoreText, Sighting, Tally
-from triage.models.closing import Audit, Closings, Lesson, Standing
+from triage.models.closing import Audit, Closings, Lesson, Review, Standing
 from triage.models.desk import Asset, AssetName, Queue, Rule, RuleVersion, Source, SourceToken
 from triage.models.figures import Figure, Intake
 from triage.models.intake import Bookmark, FollowedLog, MappingVersion, SeenFile
@@ -25,6 +25,7 @@ __all__ = [
     "MoreText",
     "Queue",
     "Request",
+    "Review",
     "RoutingExample",
     "Rule",
     "RuleVersion",

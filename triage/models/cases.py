@@ -124,7 +124,9 @@ class Case(models.Model):
                 fields=["rejudge_at"], condition=Q(rejudge_at__isnull=False), name="case_rejudge"
             ),
             models.Index(
-                fields=["pattern"], condition=Q(closed_at__isnull=True), name="case_waiting_like"
+                fields=["pattern", "id"],
+                condition=Q(closed_at__isnull=True),
+                name="case_waiting_like",
             ),
             models.Index(
                 fields=["queue"], condition=Q(guard="audits_unanswered"), name="case_paused"

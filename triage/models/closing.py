@@ -90,3 +90,26 @@ class Audit(models.Model):
                 name="audit_waiting",
             ),
         ]
+
+
+class Review(models.Model):
+    """Cases that the agents should judge again, when they may be too many to mark one by one."""
+
+    class Of(models.TextChoices):
+        DESK = "desk"
+        QUEUE = "queue"
+        PATTERN = "pattern"
+        # The learned closes around a real case.
+        NEIGHBOURS = "neighbours"
+
+    of = models.CharField(max_length=10, choices=Of)
+    subject = models.CharField(max_length=32)
+    # The id of the last case that it has got to.
+    after = models.BigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["of", "subject"], condition=Q(after=0), name="one_review_waits"
+            )
+        ]

@@ -18,7 +18,7 @@ from common.text import count, sha256
 from console.models import Channel
 from trail import services as trail
 from trail.events import Event
-from triage import lifecycle
+from triage import lifecycle, reviews
 from triage.models import Asset, Queue, Rule, Source
 from watchdesk.config import agent_sections, browser_limits, sections
 from watchdesk.config.catalog import SECTIONS
@@ -121,7 +121,7 @@ def _applying(dry_run: bool, actor: User | None = None) -> Iterator[list[Change]
             )
         )
         if any(change.kind in ("rule", "asset") for change in changes):
-            lifecycle.judge_again(lifecycle.waiting())
+            reviews.ask(reviews.Of.DESK)
         transaction.set_rollback(dry_run)
 
 

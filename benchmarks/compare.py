@@ -1,0 +1,116 @@
+"""`make bench`: Watchdesk against Alerta, in one run on one PostgreSQL.
+
+python -m benchmarks.compare [--cases 1000000] [--only intake|desk]
+"""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+from benchmarks import alerta, filling, intake
+from benchmarks.harness import median, scratch_desk
+from benchmarks.intake import WORKS, Result, Work
+
+TARGET = 20
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def head(*cells: str) -> None:
+    print(f"\n| {' | '.join(cells)} |\n|{'---|' * len(cells)}")
+
+
+def ours(work: Work, *, scaled: bool) -> Result:
+    with scratch_desk(scaled=scaled) as desk:
+        desk.start()
+        result = intake.of_watchdesk(desk, work)
+    if result.stored != result.sent:
+        sys.exit(f"Watchdesk stored {result.stored:,} of {result.sent:,} alerts.")
+    return result
+
+
+def theirs(work: Work, *, pooled: bool) -> Result:
+    with alerta.running(pooled=pooled) as server:
+        return intake.of_alerta(server, work)
+
+
+def compare_intake() -> None:
+    details = []
+    head("Alerts a second", "Watchdesk", "Alerta", "Ratio", "Target", "Default size", "PgBouncer")
+    for work in WORKS:
+        results = {
+            "Watchdesk": ours(work, scaled=True),
+            "Alerta": theirs(work, pooled=False),
+            "Default size": ours(work, scaled=False),
+        }
+        if alerta.has_pgbouncer():
+            results["Alerta with PgBouncer"] = theirs(work, pooled=True)
+        we, they, *others = (each.per_second for each in results.values())
+        rest = [f"{rate:,.0f}" for rate in others]
+        row(work.name, f"{we:,.0f}", f"{they:,.0f}", f"{we / they:.1f}×", f"{work.target}×", *rest)
+        details += [(work.name, name, result) for name, result in results.items()]
+    head("Work", "Product", "CPU s a 1,000", "Bytes an alert", "MB", "Stored")
+    for name, product, each in details:
+        cost = (f"{each.cpu_seconds_a_thousand:.2f}", f"{each.bytes_an_alert:,.0f}")
+        row(name, product, *cost, f"{each.megabytes:.0f}", f"{each.stored:,} of {each.sent:,}")
+
+
+def alerta_times(cases: int) -> Iterator[float]:
+    with alerta.running() as server:
+        filling.fill_alerta(server, cases)
+        client = alerta.client(server)
+        queue = "/alerts?status=open&page-size=50&sort-by=lastReceiveTime"
+        ids = [each["id"] for each in client.get(queue).json()["alerts"]]
+        for path in queue, "/alerts?q=proxy", "/alerts?q=absent":
+            yield median(partial(client.get, path), 5)
+        yield median(lambda: client.put(f"/alert/{ids.pop()}/action", json={"action": "ack"}), 5)
+
+
+def our_times(cases: int) -> Iterator[tuple[float, float]]:
+    """Of the API call, as Alerta's are, and of the page."""
+    with scratch_desk(scaled=True) as desk:
+        desk.start()
+        filling.seed(desk)
+        desk.stop()
+        filling.grow(desk, cases)
+        desk.start()
+        ana = desk.signed_in("ana")
+        ids = [case["id"] for case in ana.get("/api/v1/cases?state=open").json()["items"]]
+        for query in "", "q=proxy", "q=absent":
+            call, page = f"/api/v1/cases?state=open&{query}", f"/queues/main/?{query}"
+            yield median(partial(ana.get, call)), median(partial(ana.get, page))
+        form, htmx = {"do": "noise"}, {"HX-Request": "true"}
+        yield (
+            median(
+                lambda: ana.post(f"/api/v1/cases/{ids.pop()}/verdict", json={"verdict": "noise"})
+            ),
+            median(lambda: ana.post(f"/cases/{ids.pop()}/act/", data=form, headers=htmx)),
+        )
+
+
+def compare_desks(cases: int) -> None:
+    names = ["First queue page", "Search, common word", "Search, no match", "A verdict"]
+    measured = zip(names, list(our_times(cases)), list(alerta_times(cases)), strict=True)
+    head(f"ms, {cases:,} open", "Watchdesk's API", "Its page", "Alerta's API", "Ratios", "Target")
+    for name, (call, page), other in measured:
+        ratios = f"{other / call:.0f}×, {other / page:.0f}×"
+        row(name, f"{call:.0f}", f"{page:.0f}", f"{other:,.0f}", ratios, f"{TARGET}×")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cases", type=int, default=1_000_000)
+    parser.add_argument("--only", choices=["intake", "desk"])
+    options = parser.parse_args()
+    alerta.install()
+    if options.only != "desk":
+        compare_intake()
+    if options.only != "intake":
+        compare_desks(options.cases)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,127 @@
+"""Fills a desk, or Alerta, to a given size: a seed goes through the product, and SQL copies it."""
+
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from itertools import islice
+from typing import Any
+
+import psycopg
+
+from benchmarks import alerta, traffic
+from benchmarks.harness import Desk, Server, request, send
+
+# The open cases of the seed. A tenth as many again are closed, and each case has nine alerts.
+SEED = 10_000
+ALERTS_A_CASE = 9
+VERDICTS = 200
+# A copy's ids begin this far after those of the one before.
+GAP = 1_000_000
+HOSTS = "replace({}, 'host-1-', 'host-' || (k + 1) || '-')"
+KEY = "substr({}, 1, 26) || '-' || k"
+ID = f"{{}} + k * {GAP}"
+COPIES: dict[str, dict[str, str]] = {
+    "triage_case": {"id": ID, "key": KEY, "search_text": HOSTS, "entities": HOSTS},
+    "triage_alert": {"id": ID, "case_id": ID, "entities": HOSTS, "original": HOSTS},
+    "triage_sighting": {"id": ID, "case_id": ID, "entity": HOSTS},
+    "triage_audit": {"id": ID, "case_id": ID},
+    "triage_lesson": {"id": ID, "case_id": ID, "key": KEY, "entity": HOSTS},
+    "agents_finding": {"id": ID, "case_id": ID},
+    "trail_entry": {"id": ID, "case_id": ID},
+}
+
+
+def seed(desk: Desk) -> None:
+    """The desk must be running."""
+    cases = list(islice(traffic.distinct(), SEED * 11 // 10 + VERDICTS))
+    cases[::11] = [each._replace(severity="info") for each in cases[::11]]
+    alerts = [traffic.for_watchdesk(each) for each in cases for _ in range(ALERTS_A_CASE)]
+    post = desk.poster("feed")
+    send(desk.port, [post(alerts[at : at + 900]) for at in range(0, len(alerts), 900)])
+    desk.wait_until_judged()
+    with closing(desk.signed_in("ana")) as ana:
+        page = ana.get(f"/api/v1/cases?state=open&limit={VERDICTS}").json()["items"]
+        for number, case in enumerate(page):
+            verdict = "noise" if number % 50 else "real"
+            ana.post(f"/api/v1/cases/{case['id']}/verdict", json={"verdict": verdict})
+            if verdict == "real":
+                ana.post(f"/api/v1/cases/{case['id']}/resolve", json={})
+    desk.wait_until_judged()
+
+
+def grow(desk: Desk, open_cases: int) -> None:
+    """The desk must be stopped. The copied entries have no seals, so its trail will not verify."""
+    have = int(desk.sql("SELECT max(id) FROM triage_case")) // GAP + 1
+    copies = open_cases // SEED
+    with _connected(desk) as db:
+        numbers = _numbers(have, copies)
+        for table, changes in COPIES.items():
+            with _without_indexes(db, table):
+                _copy(db, table, changes, numbers, f"id < {GAP}")
+        seeds = f"key IN (SELECT key FROM triage_case WHERE id < {GAP})"
+        _copy(db, "triage_tally", {"key": KEY}, numbers, seeds)
+        for table, column in ("figure", "cases"), ("closings", "cases"), ("intake", "alerts"):
+            db.execute(f"UPDATE triage_{table} SET {column} = {column} * {copies} / {have}")
+        if isinstance(db, psycopg.Connection):
+            for table in COPIES:
+                db.execute(f"SELECT setval('{table}_id_seq', {copies * GAP})")
+            # What autovacuum would have done by now.
+            db.execute("VACUUM ANALYZE")
+        else:
+            db.execute("PRAGMA analysis_limit=1000")
+            db.execute("ANALYZE")
+
+
+def fill_alerta(server: Server, open_cases: int) -> None:
+    bodies = map(traffic.for_alerta, islice(traffic.distinct(), 1_000))
+    send(server.port, [request("/alert", alerta.AUTHORIZATION, body) for body in bodies])
+    changes = {"id": "gen_random_uuid()::text", "resource": HOSTS}
+    with _connected(server) as db:
+        with _without_indexes(db, "alerts"):
+            _copy(db, "alerts", changes, _numbers(1, open_cases // 1_000), "true")
+        db.execute("VACUUM ANALYZE")
+
+
+@contextmanager
+def _connected(server: Server) -> Iterator[Any]:
+    db: Any
+    if server.database.startswith("postgres"):
+        db = psycopg.connect(server.database, autocommit=True)
+        db.execute("SET maintenance_work_mem = '1GB'; SET synchronous_commit = off")
+    else:
+        db = sqlite3.connect(server.database, isolation_level=None)
+        db.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=0; PRAGMA cache_size=-999000")
+    with closing(db):
+        yield db
+
+
+def _numbers(first: int, end: int) -> str:
+    return f"(SELECT column1 AS k FROM (VALUES {', '.join(f'({k})' for k in range(first, end))}) v)"
+
+
+def _copy(db: Any, table: str, changes: Mapping[str, str], numbers: str, seeds: str) -> None:
+    names = [column[0] for column in db.execute(f"SELECT * FROM {table} LIMIT 0").description]
+    values = [changes.get(name, "{}").format(f'"{name}"') for name in names]
+    if isinstance(db, psycopg.Connection) and "entities" in changes:
+        values[names.index("entities")] = changes["entities"].format("entities::text") + "::jsonb"
+    db.execute(f"CREATE TEMP TABLE seeds AS SELECT * FROM {table} WHERE {seeds}")
+    db.execute(f"INSERT INTO {table} SELECT {', '.join(values)} FROM {numbers} n CROSS JOIN seeds")
+    db.execute("DROP TABLE seeds")
+
+
+@contextmanager
+def _without_indexes(db: Any, table: str) -> Iterator[None]:
+    """Building an index in one go is several times quicker than keeping it up."""
+    listing = (
+        "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = '{}' "
+        "AND indexname NOT IN (SELECT conname FROM pg_constraint)"
+        if isinstance(db, psycopg.Connection)
+        else "SELECT name, sql FROM sqlite_master WHERE tbl_name = '{}' AND type = 'index' "
+        "AND sql IS NOT NULL"
+    )
+    indexes = db.execute(listing.format(table)).fetchall()
+    for name, _ in indexes:
+        db.execute(f"DROP INDEX {name}")
+    yield
+    for _, definition in indexes:
+        db.execute(definition)

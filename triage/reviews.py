@@ -1,0 +1,49 @@
+"""Has many cases judged again, a batch at a time, so that asking costs the same however many."""
+
+from django.db.models import QuerySet
+
+from common import bulk, clock
+from common.wake import wake
+from triage import lifecycle, neighbours
+from triage.models import Case, Review
+from triage.vocabulary import State
+
+Of = Review.Of
+BATCH = 500
+
+
+def ask(of: Review.Of, subject: object = "") -> None:
+    """Call it in the transaction that changes what the agents' word on those cases rested on."""
+    row = (of.value, str(subject), 0)
+    bulk.insert(Review, ["of", "subject", "after"], [row], on_conflict="DO NOTHING")
+    wake("agents.triage")
+
+
+def mark_batch() -> bool:
+    """Make the next cases of each review due. Says whether there was any review."""
+    if not Review.objects.exists():
+        return False
+    with lifecycle.changing_cases():
+        # What may have been missed comes first, and then those that have not begun.
+        waiting = sorted(Review.objects.all(), key=lambda r: (r.of != Of.NEIGHBOURS, r.after, r.pk))
+        marked = 0
+        for review in waiting[:BATCH]:
+            rest = _cases(review).filter(pk__gt=review.after, source__isnull=False).order_by("pk")
+            ids = list(rest.values_list("pk", flat=True)[:BATCH])
+            Case.objects.filter(pk__among=ids, due_at=None).update(due_at=clock.now())
+            if len(ids) < BATCH:
+                review.delete()
+            else:
+                Review.objects.filter(pk=review.pk).update(after=ids[-1])
+            if (marked := marked + len(ids)) >= BATCH:
+                break
+    return True
+
+
+def _cases(review: Review) -> QuerySet[Case]:
+    if review.of == Of.NEIGHBOURS:
+        return neighbours.learned_closes_near(Case.objects.get(pk=int(review.subject)))
+    if review.of == Of.PATTERN:
+        return lifecycle.waiting().filter(pattern=review.subject, claimed_by=None)
+    before_people = Case.objects.filter(state=State.OPEN)
+    return before_people.filter(queue=int(review.subject)) if review.subject else before_people
