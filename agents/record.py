@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
+from django.db.models import BooleanField, Count, ExpressionWrapper, F, Q, QuerySet
 
 from agents.models import Finding, Run, RunState
-from triage.models import Queue
+from triage.models import Lesson, Queue, RoutingExample
 from triage.vocabulary import Verdict
 
 # Enough to show a trend, and a cost that does not grow with the desk.
-LATEST = 1_000
+LATEST, ANSWERS_COMPARED = 1_000, 500
+LOCAL = ("enricher", "matcher", "resolver", "learner", "router")
 # The findings of local agents that say "this is noise".
 SAYS_NOISE = ("known_noise", "rule_matched")
 
@@ -57,9 +58,20 @@ class Record:
 
 
 def lately(queues: Sequence[Queue]) -> list[Record]:
+    records = {each.agent: each for each in against_people(queues)}
+    # The newest are taken first and filtered after, so a quiet queue cannot make this a long scan.
+    newest = Finding.objects.order_by("-pk").values("pk")[: 2 * LATEST]
+    rows = Finding.objects.filter(pk__in=newest, case__queue__in=queues, agent__in=LOCAL)
+    for agent, reason, number in rows.values_list("agent", "reason").annotate(Count("pk")):
+        record = records.setdefault(agent, Record(agent))
+        record.answers, record.reasons[reason] = record.answers + number, number
+    return list(records.values())
+
+
+def against_people(queues: Sequence[Queue]) -> list[Record]:
+    """The model agents' latest runs, and what the others advised on people's latest answers."""
     runs = Run.objects.filter(queue__in=queues, is_trial=False).exclude(state=RunState.WORKING)
-    models = of_runs(runs.order_by("-pk")[:LATEST])
-    return [*models, *_of_findings(queues, {"investigator", *(each.agent for each in models)})]
+    return [*of_runs(runs.order_by("-pk")[:LATEST]), *_closers(queues), *_router(queues)]
 
 
 def of_runs(runs: QuerySet[Run]) -> list[Record]:
@@ -83,23 +95,24 @@ def of_runs(runs: QuerySet[Run]) -> list[Record]:
     return sorted(records.values(), key=lambda record: -record.answers)
 
 
-def _of_findings(queues: Sequence[Queue], skipped: set[str]) -> Iterable[Record]:
-    # The newest are taken first and filtered after, so a quiet queue cannot make this a long scan.
-    newest = Finding.objects.order_by("-pk").values("pk")[: 2 * LATEST]
-    rows = Finding.objects.filter(pk__in=newest, case__queue__in=queues).exclude(agent__in=skipped)
+def _closers(queues: Sequence[Queue]) -> Iterable[Record]:
+    taught = Lesson.objects.filter(queue__in=queues, case__isnull=False).order_by("-pk")
+    is_real = dict(taught.values_list("case", "is_real")[:ANSWERS_COMPARED])
+    advised = Finding.objects.filter(case__among=is_real, reason__in=SAYS_NOISE)
     records: dict[str, Record] = {}
-    for agent, reason, case, verdict, guesses, queue in rows.values_list(
-        *("agent", "reason", "case", "case__verdict"),
-        *("case__request__guesses", "case__request__example__queue"),
-    ):
+    for agent, case in sorted(set(advised.values_list("agent", "case"))):
         record = records.setdefault(agent, Record(agent))
-        record.answers += 1
-        record.reasons[reason] += 1
-        if case not in record.cases:
-            if verdict and reason in SAYS_NOISE:
-                record.cases.add(case)
-                record.pairs[Verdict.NOISE, verdict] += 1
-            elif queue and guesses:
-                record.cases.add(case)
-                record.pairs[str(guesses[0]), str(queue)] += 1
-    return sorted(records.values(), key=lambda record: record.agent)
+        record.cases.add(case)
+        record.pairs[Verdict.NOISE, Verdict.REAL if is_real[case] else Verdict.NOISE] += 1
+    return records.values()
+
+
+def _router(queues: Sequence[Queue]) -> Iterable[Record]:
+    record = Record("router")
+    sent = RoutingExample.objects.filter(queue__in=queues, request__confidence__gt=0)
+    rows = sent.order_by("-pk").values_list("request", "request__guesses", "queue")
+    for case, guesses, queue in rows[:ANSWERS_COMPARED]:
+        if guesses:
+            record.cases.add(case)
+            record.pairs[str(guesses[0]), str(queue)] += 1
+    return [record] if record.cases else []

@@ -15,7 +15,7 @@ from common.wake import repeat
 FILLING_SECONDS = 0.15
 # SQLite has no queue for its one writer: those who wait look in now and then. Without a pause
 # between batches, senders and analysts would seldom find it free.
-SQLITE_PAUSE_SECONDS = 0.02
+SQLITE_PAUSE_SECONDS = 0.005
 _triaging, _routing = Semaphore(1), Semaphore(1)
 _looking_up, _listing, _indexing = Semaphore(4), Semaphore(1), Semaphore(1)
 _working = Semaphore(starting.AT_ONCE)

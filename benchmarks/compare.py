@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchmarks import alerta, filling, intake
-from benchmarks.harness import median, scratch_desk
+from benchmarks.harness import WEB_WORKERS, median, scratch_desk
 from benchmarks.intake import WORKS, Result, Work
 
 TARGET = 20
@@ -25,7 +25,7 @@ def head(*cells: str) -> None:
 
 def ours(work: Work, *, scaled: bool) -> Result:
     with scratch_desk(scaled=scaled) as desk:
-        desk.start()
+        desk.start(WEB_WORKERS if scaled else 1)
         result = intake.of_watchdesk(desk, work)
     if result.stored != result.sent:
         sys.exit(f"Watchdesk stored {result.stored:,} of {result.sent:,} alerts.")

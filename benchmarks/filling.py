@@ -68,7 +68,7 @@ def grow(desk: Desk, open_cases: int) -> None:
             # What autovacuum would have done by now.
             db.execute("VACUUM ANALYZE")
         else:
-            db.execute("PRAGMA analysis_limit=1000")
+            db.execute("PRAGMA analysis_limit=300000")
             db.execute("ANALYZE")
 
 

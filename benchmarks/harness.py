@@ -98,16 +98,19 @@ class Server:
         self.database, self.port = database, free_port()
         self.processes: list[subprocess.Popen[bytes]] = []
 
-    def sql(self, statement: str) -> Any:
-        """The first value of the result, if there is one."""
+    def rows(self, query: str) -> list[Any]:
         db: Any
         if self.database.startswith("postgres"):
             db = psycopg.connect(self.database, autocommit=True)
         else:
             db = sqlite3.connect(self.database, timeout=60, isolation_level=None)
         with closing(db):
-            cursor = db.execute(statement)
-            return cursor.fetchone()[0] if cursor.description else None
+            cursor = db.execute(query)
+            return list(cursor.fetchall()) if cursor.description else []
+
+    def sql(self, statement: str) -> Any:
+        """The first value of the result, if there is one."""
+        return next((row[0] for row in self.rows(statement)), None)
 
     def stored_bytes(self) -> int:
         if self.database.startswith("postgres"):
@@ -162,12 +165,15 @@ class Desk(Server):
         (self.home / "desk.yaml").write_text(json.dumps(config))
         self.run("apply", self.home / "desk.yaml")
 
+    def spawn(self, *arguments: str) -> "subprocess.Popen[bytes]":
+        command = [sys.executable, "-m", "watchdesk", *arguments]
+        self.processes.append(subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE))
+        return self.processes[-1]
+
     def start(self, workers: int = WEB_WORKERS) -> float:
         """Returns the seconds until it was ready."""
         started = time.perf_counter()
-        options = ["--port", str(self.port), "--workers", str(workers)]
-        command = [sys.executable, "-m", "watchdesk", "up", *options]
-        self.processes.append(process := subprocess.Popen(command, env=self.env, stdout=-1))
+        process = self.spawn("up", "--port", str(self.port), "--workers", str(workers))
         assert process.stdout
         process.stdout.readline()
         return time.perf_counter() - started

@@ -1,6 +1,6 @@
-"""How a desk behaves at rest, in a storm, over time, and under an analyst's fingers.
+"""How a desk behaves at rest, in a storm, over time, under the keys, and spread out.
 
-python -m benchmarks.strain rest|storm|soak|keys [--scaled] [--rate N] [--minutes N]
+python -m benchmarks.strain rest|storm|soak|keys|spread [--scaled] [--rate N] [--minutes N]
 """
 
 import argparse
@@ -14,9 +14,10 @@ from functools import partial
 from itertools import islice
 
 from benchmarks import filling, traffic
-from benchmarks.harness import CONFIG, Desk, milliseconds, p95, scratch_desk, send
+from benchmarks.harness import CONFIG, WEB_WORKERS, Desk, milliseconds, p95, scratch_desk, send
 
 REST_SECONDS, STORM_SECONDS, KEYS = 20, 20, 60
+CASES = "SELECT key, state, alert_count, title, severity FROM triage_case"
 KEY_TO_NEXT = """() => new Promise(done => {
     const began = performance.now();
     document.addEventListener("htmx:afterSettle", function painted({ detail }) {
@@ -40,7 +41,7 @@ def rest(desk: Desk, options: argparse.Namespace) -> Iterator[str]:
 def storm(desk: Desk, options: argparse.Namespace) -> Iterator[str]:
     brief = CONFIG["actions"][0] | {"approval": {"steps": [{"group": "s", "within": "3s"}]}}
     desk.apply({"actions": [brief]})
-    desk.start()
+    desk.start(WEB_WORKERS if options.scaled else 1)
     ana, urgent = desk.signed_in("ana"), desk.poster("other")
     alerts = list(islice(getattr(traffic, options.alerts)(), options.rate * STORM_SECONDS))
     bodies = (
@@ -117,6 +118,29 @@ def keys(desk: Desk, options: argparse.Namespace) -> Iterator[str]:
     yield f"Key to next case: median {statistics.median(times):.0f} ms, p95 {p95(times):.0f} ms."
 
 
+def spread(desk: Desk, options: argparse.Namespace) -> Iterator[str]:
+    """The same alerts, in the same order, to one process of each kind and to many."""
+    rows = [
+        traffic.for_watchdesk(each._replace(severity="info" if len(each.title) % 2 else "minor"))
+        | {"time": 1_700_000_000 + n, "id": str(n)}
+        for n, each in enumerate(islice(traffic.repeats(), 40_000))
+    ]
+    outcomes = []
+    with scratch_desk(scaled=True) as wide:
+        desk.start(workers=1)
+        wide.start(workers=2)
+        for _ in range(3):
+            wide.spawn("worker", "triage")
+        for each in desk, wide:
+            post = each.poster("feed")
+            for at in range(0, len(rows), 50):
+                assert not send(each.port, [post(rows[at : at + 50])])
+            each.wait_until_judged()
+            outcomes.append(sorted(each.rows(CASES)))
+    same = "the same" if outcomes[0] == outcomes[1] else "NOT the same"
+    yield f"{len(rows):,} alerts made {len(outcomes[0]):,} and {len(outcomes[1]):,} cases: {same}."
+
+
 def _expired_at(desk: Desk, proposal_id: int) -> datetime:
     expiry = f"proposal_id = {proposal_id} AND event = 'proposal.expired'"
     at = desk.sql(f"SELECT at FROM trail_entry WHERE {expiry}")
@@ -124,7 +148,7 @@ def _expired_at(desk: Desk, proposal_id: int) -> datetime:
 
 
 def main() -> None:
-    trials = {each.__name__: each for each in (rest, storm, soak, keys)}
+    trials = {each.__name__: each for each in (rest, storm, soak, keys, spread)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("trial", choices=trials)
     parser.add_argument("--scaled", action="store_true")

@@ -4,6 +4,8 @@ from django.core.cache import cache
 from django.db import connection, models
 
 SMALL = 2_000
+# Of each index. With fewer, SQLite takes a queue of a million cases for a narrow choice.
+ROWS_READ = 300_000
 
 
 def refresh_if_grown(*tables: type[models.Model]) -> None:
@@ -14,5 +16,5 @@ def refresh_if_grown(*tables: type[models.Model]) -> None:
         cache.set("analysed-at", sizes, timeout=None)
         with connection.cursor() as cursor:
             if connection.vendor == "sqlite":
-                cursor.execute("PRAGMA analysis_limit=1000")
+                cursor.execute(f"PRAGMA analysis_limit={ROWS_READ}")
             cursor.execute("ANALYZE")

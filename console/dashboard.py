@@ -19,7 +19,7 @@ from triage import figures, misses
 from triage.models import Case, Lesson, Queue
 
 # Bounds on what one page reads. A team answers fewer than these in a month.
-VERDICTS_READ, DECISIONS_READ = 3_000, 500
+VERDICTS_READ, DECISIONS_READ = 1_000, 500
 SIGNATURES_LISTED = 6
 AGES = {"Today": (0, 0), "Yesterday": (1, 1), "2–7 days": (2, 7), "Older": (8, 36_500)}
 OUTCOME_NAMES = {
@@ -154,7 +154,7 @@ class Dashboard:
 
     @cached_property
     def agreement(self) -> list[record.Record]:
-        return [each for each in record.lately([self.queue]) if each.compared]
+        return [each for each in record.against_people([self.queue]) if each.compared]
 
     @cached_property
     def spend(self) -> dict[str, float | None]:

@@ -52,7 +52,7 @@ def _like(case_id: str, queue: Queue) -> Q:
 
 
 def _compared(agent: str, queue: Queue) -> Q:
-    records = record.lately([queue])
+    records = record.against_people([queue])
     return Q(pk__among=[pk for each in records if each.agent == agent for pk in each.cases])
 
 

@@ -123,6 +123,8 @@ class Listing:
     def order(self) -> tuple[str, ...]:
         if "like" in self.given:
             return "-verdict_at", "-pk"
+        if self.given.get("outcome") == figures.AUTO and not self.query:
+            return TABS["auto"].order
         # Any other order would have to read every match before it could show the first.
         return ("-pk",) if self.query else TABS[self.tab].order
 

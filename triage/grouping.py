@@ -14,12 +14,12 @@ from common.wake import wake
 from trail import services as trail
 from trail.events import Event
 from triage import figures, lifecycle, search, signatures, tallies
-from triage.models import Alert, Case, Sighting, Source
+from triage.models import Alert, Case, Queue, Sighting, Source
 from triage.placing import Candidates, Member, hour_of, leaves_its_hours
 from triage.vocabulary import Change, Entity, State
 
-# Small enough that a verdict, which waits for the batch in hand, is not kept waiting.
-BATCH = 500
+# Cases, and alerts, in one batch: so few that a verdict, which waits for it, is not kept waiting.
+BATCH, MOST_ALERTS = 500, 3_000
 GROWING = (
     "title title_values entities search_text severity priority alert_count first_seen last_seen "
     "resolved_at has_state version due_at changes respond_by snoozed_until wake_at"
@@ -61,7 +61,12 @@ def group_batch(judge: Judge | None = None) -> int:
     if not ungrouped().exists():
         return 0
     with lifecycle.changing_cases():
-        return _group(_members(ungrouped().order_by("pk")[:BATCH]), judge=judge)
+        alerts = _members(ungrouped().order_by("pk")[:BATCH])
+        # A storm is many alerts in few cases, and most of a batch's cost is by the case.
+        if len(alerts) == BATCH and (times := BATCH // len({each.keys for each in alerts})) > 1:
+            later = ungrouped().filter(pk__gt=alerts[-1].id).order_by("pk")
+            alerts += _members(later[: min(MOST_ALERTS, times * BATCH) - BATCH])
+        return _group(alerts, judge=judge)
 
 
 def regroup_unseen(case: Case, version: int) -> int:
@@ -113,23 +118,28 @@ def _group(alerts: Sequence[Member], *, counted: bool = False, judge: Judge | No
     candidates = Candidates(alerts)
     # Keyed by object, since a case that this batch starts has no id yet.
     grown: dict[int, Growth] = {}
+    # By key, the cases of this batch that may be about to close, or to open again.
+    unjudged: dict[str, Case] = {}
     for alert in alerts:
-        case = candidates.case_for(alert)
+        case, doubtful = candidates.case_for(alert), unjudged.get(alert.keys[1])
+        is_full = len(grown) >= BATCH and id(case) not in grown
+        # Whether it may join depends on that judgement, and must not on where a batch ends.
+        must_wait = doubtful and leaves_its_hours(doubtful, alert) and may_close(alert.source.queue)
+        if judge and (is_full or must_wait):
+            break
         if case is None:
             case = _start(alert)
             candidates.started(case)
-        elif judge and not case.pk and leaves_its_hours(case, alert) and may_close(alert.source):
-            # Whether it may join depends on how the case is judged, and must not on where a
-            # batch happens to end.
-            break
+        if case.state != State.OPEN:
+            unjudged[case.key] = case
         (grown.get(id(case)) or grown.setdefault(id(case), Growth(case))).absorb(alert)
         candidates.placed(alert, case)
     _save(list(grown.values()), counted=counted, judge=judge)
     return sum(len(each.alerts) for each in grown.values())
 
 
-def _may_close(source: Source) -> bool:
-    return source.queue.learned_closing or source.queue.rules.filter(is_active=True).exists()
+def _may_close(queue: Queue) -> bool:
+    return queue.learned_closing or queue.rules.filter(is_active=True).exists()
 
 
 def _gist(case: Case) -> tuple[object, ...]:

@@ -39,7 +39,7 @@ def secret_key(path: Path) -> str:
 
 def sqlite(path: Path) -> dict[str, Any]:
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "common.sqlite",
         "NAME": path,
         "CONN_MAX_AGE": None,
         "OPTIONS": {

@@ -1,4 +1,4 @@
-from django.db.models import Q
+from django.db.models import F, Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
@@ -44,7 +44,9 @@ def trail(request: Request) -> HttpResponse:
         entries = entries.filter(case_id=case_id)
     if before := number(asked.get("before")):
         entries = entries.filter(pk__lt=before)
-    lines = timeline.lines(entries.order_by("-pk")[: PAGE + 1])
+    # Given the plain key, a planner walks all of the trail in its order to find a rare kind.
+    newest = F("pk") + 0 if kind in kinds and kind != "case" else F("pk")
+    lines = timeline.lines(entries.order_by(newest.desc())[: PAGE + 1])
     older = lines[PAGE - 1].entry.pk if len(lines) > PAGE else None
     context = {"lines": lines[:PAGE], "older": older, "kinds": kinds}
     return render(request, "console/trail.html", context)

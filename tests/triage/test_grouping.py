@@ -7,7 +7,8 @@ from django.test.utils import CaptureQueriesContext
 
 from agents import pipeline
 from tests.helpers import at_once, rule
-from triage import grouping
+from triage import grouping, reviews
+from triage.models import Review
 from triage.signatures import signature
 
 
@@ -100,6 +101,39 @@ def test_the_size_of_batches_does_not_change_the_cases(desk, monkeypatch, seed):
     assert results[0] == results[1] == results[2]
 
 
+def test_nor_does_it_where_a_rule_closes_some_and_others_reopen(desk, monkeypatch):
+    desk.apply(rules=[rule('severity == "low"')])
+    severities = ["low"] * 9 + ["high"] + ["low"] * 8
+    desk.post(
+        [
+            {"title": title, "severity": severity, "time": desk.ago(minutes=400 - 20 * n)}
+            for n, worst in enumerate(severities)
+            for title, severity in (("Calm", "low"), ("Worsening", worst))
+        ]
+    )
+    results = []
+    for size in 1, 5, 500:
+        monkeypatch.setattr(grouping, "BATCH", size)
+        with transaction.atomic():
+            pipeline.drain()
+            results.append(partition(desk))
+            transaction.set_rollback(True)
+
+    assert results[0] == results[1] == results[2]
+
+
+def test_a_new_rule_reaches_every_waiting_case_a_batch_at_a_time(desk, monkeypatch):
+    desk.send([{"title": "Known", "host": f"h{n}"} for n in range(7)])
+    monkeypatch.setattr(reviews, "BATCH", 2)
+
+    desk.apply(rules=[rule("true")])
+    assert not any(case.due_at for case in desk.cases())
+    pipeline.drain()
+
+    assert {case.closer for case in desk.cases()} == {"rule:known"}
+    assert not Review.objects.exists()
+
+
 def test_the_number_of_workers_does_not_change_the_cases(committed_desk, monkeypatch):
     desk = committed_desk
     desk.post(storm(desk, seed=1))
@@ -118,12 +152,12 @@ def test_the_number_of_workers_does_not_change_the_cases(committed_desk, monkeyp
 def test_more_cases_in_a_batch_cost_no_more_queries(desk):
     desk.apply(rules=[rule('title == "a"')])
     desk.change_queue(audit_rate=1)
+    pipeline.drain()
     costs = []
     for hosts in range(2), range(10, 30):
         desk.post([{"title": title, "host": f"h{n}"} for n in hosts for title in "ab"][:30])
         with CaptureQueriesContext(connection) as queries:
             pipeline.drain()
-        # SQLite takes only so many values in one INSERT.
-        costs.append(sum(not query["sql"].startswith("INSERT") for query in queries))
+        costs.append(len(queries))
 
     assert costs[0] == costs[1]

@@ -1169,6 +1169,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="case",
             index=models.Index(
+                condition=models.Q(("verdict", "real")),
+                fields=["queue", "started_at"],
+                name="case_real_began",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
                 condition=models.Q(("advised", True)), fields=["queue", "id"], name="case_advised"
             ),
         ),

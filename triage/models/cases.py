@@ -134,6 +134,9 @@ class Case(models.Model):
             models.Index(
                 fields=["queue", "last_seen"], condition=Q(verdict="real"), name="case_real"
             ),
+            models.Index(
+                fields=["queue", "started_at"], condition=Q(verdict="real"), name="case_real_began"
+            ),
             models.Index(fields=["queue", "id"], condition=Q(advised=True), name="case_advised"),
             models.Index(
                 fields=["-priority", "id"], condition=Q(changes__gt=0), name="case_changed"
