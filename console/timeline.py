@@ -1,7 +1,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.models import User
 from trail.models import Entry
@@ -27,7 +27,7 @@ def lines(entries: Iterable[Entry]) -> list[Line]:
 
 def visible_entries(user: User) -> QuerySet[Entry]:
     """Not those of a case that `user` has yet to audit, which would say why it closed."""
-    entries = Entry.objects.exclude(case_id__in=audits.blinding(user).values("pk"))
+    entries = Entry.objects.exclude(Exists(audits.owed_by(user).filter(case=OuterRef("case_id"))))
     if user.sees_whole_desk:
         return entries
     return entries.filter(queue_id__in=[queue.pk for queue in rights.queues_of(user)])

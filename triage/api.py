@@ -191,6 +191,6 @@ def claim_case(request: TokenRequest, id: int) -> dict[str, Any]:
 def _for_a_reader(cases: list[Case], reader: User) -> list[dict[str, Any]]:
     """One who has yet to audit a case is not told why it closed."""
     closed = [case.pk for case in cases if case.is_auto_closed]
-    blind = set(audits.blinding(reader).filter(pk__among=closed).values_list("pk", flat=True))
+    blind = set(audits.owed_by(reader).filter(case__among=closed).values_list("case", flat=True))
     hidden = {"reason": audits.WITHHELD, "reason_code": None, "closer": None}
     return [describe(case) | (hidden if case.pk in blind else {}) for case in cases]

@@ -24,10 +24,9 @@ def blinds(user: User, case: Case) -> bool:
     return bool(case.sampled_closer) and _theirs(user).filter(case=case, answered_at=None).exists()
 
 
-def blinding(user: User) -> QuerySet[Case]:
-    """All the closed cases to which `user` is blind."""
-    owed = _theirs(user).filter(answered_at=None).values("case")
-    return Case.objects.filter(pk__in=owed, closed_at__isnull=False)
+def owed_by(user: User) -> QuerySet[Audit]:
+    """Those that keep `user` from being told why their cases closed."""
+    return _theirs(user).filter(answered_at=None, case__closed_at__isnull=False)
 
 
 def answer(case: Case, *, actor: User) -> list[trail.Draft]:

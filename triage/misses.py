@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 
-from django.db.models import Count, Sum
-from django.db.models.functions import TruncDate
+from django.db.models import Count, DateField, Sum
+from django.db.models.functions import Cast, TruncDate
 
 from common import clock
 from triage import bounds
@@ -91,10 +91,11 @@ class Report:
             queue=queue, day__gte=first, cases__gt=0
         ).values_list("day", "closer", "chance", "cases"):
             self._counts[day, closer, chance]["closed"] += cases
-        for at, closer, chance, verdict in Audit.objects.filter(
-            queue=queue, drawn_at__gte=midnight
-        ).values_list("drawn_at", "closer", "chance", "verdict"):
-            self._counts[at.date(), closer, chance][OUTCOMES.get(verdict, "clean")] += 1
+        audits = Audit.objects.filter(queue=queue, drawn_at__gte=midnight)
+        # Times are stored in UTC, and so is the connection's zone.
+        drawn = audits.values_list(Cast("drawn_at", DateField()), "closer", "chance", "verdict")
+        for day, closer, chance, verdict, number in drawn.annotate(Count("pk")):
+            self._counts[day, closer, chance][OUTCOMES.get(verdict, "clean")] += number
         real = Case.objects.filter(queue=queue, verdict=Verdict.REAL, started_at__gte=midnight)
         self._caught = dict(
             real.filter(closings=0)

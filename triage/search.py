@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import connection
-from django.db.models import Model, Q, QuerySet
+from django.db.models import F, Max, Model, Q, QuerySet
 
 from common import bulk
 from common.text import key_of, storable
@@ -18,6 +18,8 @@ WORDS = 20
 OWN_TEXT = 2_000
 # With more matches than this, walking the list in its order soon meets enough of them.
 FEW = 2_000
+# A word is common if more than this many of the most recent cases have it.
+COMMON, RECENT = 10, 3_000
 TRIGRAM = 3
 
 
@@ -67,10 +69,33 @@ def _containing(rows: "QuerySet[Any]", words: list[str]) -> "QuerySet[Any]":
 def _has(model: type[Model], words: list[str]) -> Q:
     scan = Q(*(Q(search_text__contains=word) for word in words))
     long = [word for word in words if len(word) >= TRIGRAM]
-    if connection.vendor == "postgresql" or not long:
+    if not long:
         return scan
-    # SQLite's planner knows nothing of the index, so it is asked apart.
-    grams = {word[at : at + TRIGRAM] for word in long for at in range(len(word) - TRIGRAM + 1)}
+    # Neither planner can tell where in the table the matches are, so the index is asked apart.
+    ids = (
+        _ask_postgresql(model, scan)
+        if connection.vendor == "postgresql"
+        else _ask_sqlite(model, long)
+    )
+    if ids is None:
+        return scan
+    return scan & (Q(pk__among=ids) if len(ids) <= FEW else Q(pk__lte=ids[0]))
+
+
+def _ask_postgresql(model: type[Model], scan: Q) -> list[int] | None:
+    """The newest matches, or None for words so common now that listing them costs more."""
+    rows = model._default_manager.all()
+    last = rows.aggregate(last=Max("pk"))["last"] or 0
+    if rows.filter(scan, pk__gt=last - RECENT)[: COMMON + 1].count() > COMMON:
+        return None
+    # The sum keeps the planner from walking the primary key instead.
+    newest_first = rows.filter(scan).order_by((F("pk") + 0).desc())
+    return list(newest_first.values_list("pk", flat=True)[: FEW + 1])
+
+
+def _ask_sqlite(model: type[Model], words: list[str]) -> list[int]:
+    """The newest rows that have the words' trigrams."""
+    grams = {word[at : at + TRIGRAM] for word in words for at in range(len(word) - TRIGRAM + 1)}
     wanted = " ".join('"{}"'.format(gram.replace('"', '""')) for gram in sorted(grams)[:100])
     index = f"{model._meta.db_table}_words"
     with connection.cursor() as cursor:
@@ -78,8 +103,7 @@ def _has(model: type[Model], words: list[str]) -> Q:
             f"SELECT rowid FROM {index} WHERE {index} MATCH %s ORDER BY rowid DESC LIMIT %s",
             [wanted, FEW + 1],
         )
-        ids = [row[0] for row in cursor.fetchall()]
-    return scan & (Q(pk__among=ids) if len(ids) <= FEW else Q(pk__lte=ids[0]))
+        return [row[0] for row in cursor.fetchall()]
 
 
 _POSTGRESQL = [

@@ -24,7 +24,7 @@ def of_cases(cases: QuerySet[Case], viewer: User | None) -> Table:
 
     def rows(batch: list[Case]) -> list[Row]:
         # Read after the batch, so that no case in it can have been drawn since.
-        blind = set(audits.blinding(viewer).values_list("pk", flat=True)) if viewer else set()
+        blind = set(audits.owed_by(viewer).values_list("case", flat=True)) if viewer else set()
         return [_case(case) | (WITHHELD if case.pk in blind else {}) for case in batch]
 
     joined = cases.prefetch_related("queue", "source", "claimed_by", "verdict_by")

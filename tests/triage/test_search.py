@@ -20,6 +20,7 @@ def test_it_finds_just_what_a_scan_would(desk, monkeypatch):
     @given(st.sampled_from(TEXTS), st.integers(0, 20), st.integers(1, 12), st.sampled_from([0, 9]))
     def check(text, start, length, few):
         monkeypatch.setattr(search, "FEW", few)
+        monkeypatch.setattr(search, "COMMON", length % 2)
         query = text[start : start + length].upper()
         words = query.casefold().split()
         scanned = {each for each in TEXTS if all(word in each.casefold() for word in words)}
