@@ -1,4 +1,5 @@
-from triage.models.cases import Alert, Case, DeadLetter, MoreText, Sighting, Tally
+from triage.models.alerts import Alert, DeadLetter
+from triage.models.cases import Case, MoreText, Sighting, Tally
 from triage.models.closing import Audit, Closings, Lesson, Review, Standing
 from triage.models.desk import Asset, AssetName, Queue, Rule, RuleVersion, Source, SourceToken
 from triage.models.figures import Figure, Intake

@@ -1,6 +1,5 @@
-"""What senders sent, and the work made of it."""
+"""Cases, and what finds and counts them."""
 
-import json
 from typing import Any
 
 from django.db import models
@@ -8,7 +7,6 @@ from django.db.models import Q
 
 from accounts.models import User
 from common import tracing
-from common.text import shorten
 from triage import signatures
 from triage.models.desk import Queue, Source
 from triage.vocabulary import (
@@ -22,7 +20,6 @@ from triage.vocabulary import (
     Verdict,
 )
 
-ORIGINAL_SHOWN = 50_000
 # For keys that are written with each alert or case. What they point at is never deleted, and
 # PostgreSQL's check would lock that row and cost as much as the insert.
 UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
@@ -243,65 +240,6 @@ class Case(models.Model):
         self.priority = 3 * self.severity + 2 * self.criticality
 
 
-class Alert(models.Model):
-    """One event as received. Only its place (`case`, `joined`) is ever written again."""
-
-    source = models.ForeignKey(Source, models.PROTECT, related_name="alerts", **UNCHECKED)
-    received_at = models.DateTimeField()
-    occurred_at = models.DateTimeField()
-    title = models.TextField()
-    description = models.TextField(blank=True)
-    is_resolved = models.BooleanField(default=False)
-    has_state = models.BooleanField(default=False)
-    severity = models.SmallIntegerField(choices=Severity)
-    entities = models.JSONField(default=list)
-    link = models.TextField(blank=True)
-    oddities = models.TextField(blank=True)
-    # JSON in ASCII, which can hold what jsonb refuses, such as NUL.
-    original = models.TextField()
-
-    sender_id = models.CharField(max_length=255, blank=True)
-    # What fires and later resolves, where the sender's id does not say.
-    series = models.CharField(max_length=32)
-    # The same for a sender's retry. Empty where the sender gives no id.
-    identity = models.CharField(max_length=32, blank=True)
-
-    case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="alerts", **UNCHECKED)
-    # The version that the case reached when this alert joined it.
-    joined = models.PositiveIntegerField(default=0)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["identity"], condition=Q(identity__gt=""), name="alert_identity"
-            )
-        ]
-        indexes = [
-            models.Index(
-                fields=["case", "joined"], condition=Q(case__isnull=False), name="alert_case"
-            ),
-            models.Index(fields=["id"], condition=Q(case__isnull=True), name="alert_ungrouped"),
-            models.Index(fields=["source", "id"], name="alert_source"),
-            models.Index(
-                fields=["sender_id", "source", "id"],
-                condition=Q(sender_id__gt=""),
-                name="alert_sender_id",
-            ),
-        ]
-
-    @property
-    def entity_list(self) -> list[Entity]:
-        return [Entity(*pair) for pair in self.entities]
-
-    @property
-    def pretty_original(self) -> str:
-        text = self.original
-        if len(text) <= ORIGINAL_SHOWN:
-            text = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
-        text = shorten(text, ORIGINAL_SHOWN)
-        return text.encode(errors="backslashreplace").decode()
-
-
 class Sighting(models.Model):
     """A case had an alert on an entity during an hour, counted from 1970."""
 
@@ -338,15 +276,3 @@ class Tally(models.Model):
     since = models.DateTimeField()
     last = models.DateTimeField()
     entities = models.BigIntegerField()
-
-
-class DeadLetter(models.Model):
-    """Input that could not be read, kept whole until a person retries or dismisses it."""
-
-    source = models.ForeignKey(Source, models.PROTECT, related_name="dead_letters")
-    received_at = models.DateTimeField()
-    body = models.BinaryField()
-    cause = models.TextField()
-    # Where a person confirms what the sender asks.
-    link = models.TextField(blank=True)
-    settled_at = models.DateTimeField(null=True)

@@ -20,7 +20,12 @@ from trail import services as trail
 from trail.events import Event
 from triage import lifecycle, reviews
 from triage.models import Asset, Queue, Rule, Source
-from watchdesk.config import agent_sections, browser_limits, sections
+from watchdesk.config import (
+    agent_sections,
+    browser_limits,
+    sections,
+    triage_sections,
+)
 from watchdesk.config.catalog import SECTIONS
 from watchdesk.config.schema import AssetSpec, Config
 
@@ -89,7 +94,7 @@ def load_assets(
     with _applying(dry_run, actor) as changes:
         declared = set(Asset.objects.filter(from_table=False).values_list("name", flat=True))
         others = [asset for asset in assets if asset.name not in declared]
-        changes += _match(sections.Assets(from_table=True), others, prune)
+        changes += _match(triage_sections.Assets(from_table=True), others, prune)
     return changes, [asset.name for asset in assets if asset.name in declared]
 
 

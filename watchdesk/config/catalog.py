@@ -4,18 +4,24 @@ from typing import Any, get_args
 
 from agents.declared import AgentSpec, BudgetSpec, PriceSpec
 from common.specs import Item
-from watchdesk.config import agent_sections, people_sections, sections
+from watchdesk.config import (
+    agent_sections,
+    outward_sections,
+    people_sections,
+    sections,
+    triage_sections,
+)
 from watchdesk.config.schema import Config
 
 SECTIONS: dict[str, sections.Section[Any]] = {
     "users": people_sections.Users(),
     "sso_groups": people_sections.SsoGroups(),
-    "queues": sections.Queues(),
-    "sources": sections.Sources(),
-    "assets": sections.Assets(from_table=False),
-    "rules": sections.Rules(),
-    "actions": sections.Actions(),
-    "channels": sections.Channels(),
+    "queues": triage_sections.Queues(),
+    "sources": triage_sections.Sources(),
+    "assets": triage_sections.Assets(from_table=False),
+    "rules": triage_sections.Rules(),
+    "actions": outward_sections.Actions(),
+    "channels": outward_sections.Channels(),
     "tools": agent_sections.Tools(),
     "runbooks": agent_sections.Folders(),
     "agents": agent_sections.Declarations(AgentSpec),
