@@ -10,7 +10,7 @@ from accounts.models import User
 from approvals.definitions import Definition, Policy
 from approvals.targets import Target
 from common import tracing
-from common.text import canonical, sha256
+from common.text import ERASED, canonical, sha256
 from triage.models import Case, Queue
 
 
@@ -147,6 +147,10 @@ class Proposal(models.Model):
     @property
     def is_pending(self) -> bool:
         return self.state == State.PENDING
+
+    @property
+    def is_erased(self) -> bool:
+        return self.effect == ERASED
 
     @property
     def is_under_way(self) -> bool:

@@ -117,6 +117,8 @@ def undo(proposal: Proposal, *, actor: User, by_token: bool, reason: str = "") -
     with transaction.atomic():
         if not take(proposal, State.SUCCEEDED):
             raise Conflict(f"Only what succeeded can be undone. This is {proposal.state}.")
+        if proposal.is_erased:
+            raise Conflict("Its arguments were erased, so it can no longer be undone.")
         if proposal.undos.filter(state__in=LIVE).exists():
             raise Conflict("It is already being undone.")
         reason = written(reason, "reason") or f"To undo {str(proposal).lower()}."

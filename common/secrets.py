@@ -13,7 +13,12 @@ class MissingSecret(Exception):
     pass
 
 
+# So that logs can hide their values.
+variables_read: set[str] = set()
+
+
 def from_environment(name: str) -> str:
+    variables_read.add(name)
     value = os.environ.get(name, "").strip()
     if not (value and value.isascii() and value.isprintable()):
         raise MissingSecret(f"the environment variable {name} holds no usable value")

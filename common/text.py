@@ -8,6 +8,7 @@ from common.errors import Invalid
 # PostgreSQL refuses NUL, and half a surrogate pair has no UTF-8 form.
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 NOTE_LIMIT = 10_000
+ERASED = "[erased]"
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
 UNITS = {"d": 86_400, "h": 3_600, "m": 60, "s": 1}
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 from datetime import UTC, datetime
 
 import pytest
@@ -10,6 +11,7 @@ from tests.claude import KEY, Claude
 from tests.helpers import Desk
 from tests.live.desk import free_port
 from tests.target import Mailbox, Target
+from trail import copies
 from triage import sampling
 
 settings.register_profile(
@@ -64,6 +66,12 @@ def draws(request, monkeypatch):
     """
     if not request.node.get_closest_marker("fair_draws"):
         monkeypatch.setattr(sampling, "lot", lambda _: 0.999)
+
+
+@pytest.fixture(autouse=True)
+def _no_earlier_checkpoints():
+    """Each test begins a new trail, which another's checkpoints would contradict."""
+    shutil.rmtree(copies.folder(), ignore_errors=True)
 
 
 @pytest.fixture

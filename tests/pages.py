@@ -57,6 +57,7 @@ def deed(subject=""):
 PAGES = {
     "healthz/web": part(ANYONE),
     "healthz": part(ANYONE),
+    "metrics": part(NOBODY),
     "account_login": Page(ANYONE),
     "account_logout": deed(),
     "account_reauthenticate": Page(SIGNED_IN),

@@ -1,84 +1,104 @@
-"""The hash chain: one sealer extends it, and anyone may check it."""
+"""The hash chain: one sealer at a time extends it, and signs its end."""
 
-from dataclasses import dataclass
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from django.db.models import QuerySet
+from django.db import DatabaseError, InterfaceError, connection, transaction
 
-from common import bulk
-from common.errors import Refusal
+from common import bulk, clock
 from common.locks import exclusive
-from common.text import sha256
-from trail.models import Entry, Seal, Unsealed
+from trail import copies, hashing, signing
+from trail.models import Checkpoint, Seal, Unsealed
+
+logger = logging.getLogger(__name__)
 
 BATCH = 900
-GENESIS = "0" * 64
-
-
-class Broken(Refusal):
-    pass
-
-
-@dataclass(frozen=True)
-class Report:
-    sealed: int
-    waiting: int
-    head: str
+EVERY_SECONDS = 2
+# A checkpoint stays behind each hour and each time that the chain passes a multiple of this.
+# The newest proves all before it, so the others only narrow down where a chain was rebuilt.
+STRIDE = 100_000
+HOUR = slice(len("2027-01-31T23"))
 
 
 def seal() -> None:
-    """Chain every entry that is waiting."""
+    """Chain every entry that is waiting, and bring this machine's copy up to date."""
     while Unsealed.objects.exists():
         with exclusive("sealer"):
-            last = Seal.objects.order_by("position").values_list("position", "hash").last()
-            position, head = last or (0, GENESIS)
-            waiting = dict(Unsealed.objects.order_by("pk").values_list("pk", "digest")[:BATCH])
-            seals = []
-            for entry_id, digest in waiting.items():
-                position, head = position + 1, sha256(head + digest)
-                seals.append((position, entry_id, head))
-            bulk.insert(Seal, ["position", "entry", "hash"], seals)
-            Unsealed.objects.filter(pk__among=waiting).delete()
+            _seal_batch()
+            transaction.on_commit(_copy)
+    # Another machine may have sealed, or this one have been killed before it copied.
+    transaction.on_commit(_copy)
 
 
-def verify() -> Report:
-    """Raise `Broken`, naming the first fault, unless the trail is whole."""
-    # Waiting entries come first: one that is sealed meanwhile is then checked twice, not missed.
-    waiting = after = 0
-    while rows := _page(Unsealed.objects.values_list("pk", "digest"), after):
-        entries = _entries([entry_id for entry_id, _ in rows])
-        for entry_id, digest in rows:
-            if _checked_digest(entries, entry_id) != digest:
-                raise Broken(f"Entry {entry_id} was changed.")
-        waiting, after = waiting + len(rows), rows[-1][0]
-
-    position, head = 0, GENESIS
-    while seals := list(Seal.objects.filter(pk__gt=position).order_by("pk")[:BATCH]):
-        entries = _entries([each.entry_id for each in seals])
-        for each in seals:
-            position += 1
-            if each.position != position:
-                raise Broken(f"The seal at position {position} was removed.")
-            head = sha256(head + _checked_digest(entries, each.entry_id))
-            if each.hash != head:
-                raise Broken(f"Entry {each.entry_id} or its seal was changed.")
-
-    if stray := Entry.objects.filter(seal=None, unsealed=None).order_by("pk").first():
-        raise Broken(f"Entry {stray.pk} was inserted, or its seal was removed.")
-    return Report(sealed=position, waiting=waiting, head=head)
+def end() -> tuple[int, str]:
+    last = Seal.objects.order_by("position").values_list("position", "hash").last()
+    return last or (0, hashing.GENESIS)
 
 
-def _page(rows: "QuerySet[Unsealed, tuple[int, str]]", after: int) -> list[tuple[int, str]]:
-    return list(rows.filter(pk__gt=after).order_by("pk")[:BATCH])
+@contextmanager
+def sealing() -> Iterator[None]:
+    """For a command, which cannot count on a worker: seal while it runs, and when it ends."""
+    done = threading.Event()
+
+    def keep_up() -> None:
+        while not done.wait(EVERY_SECONDS):
+            _seal_if_able()
+            connection.close()
+
+    threading.Thread(target=keep_up, daemon=True).start()
+    try:
+        yield
+    except BaseException:
+        _seal_if_able()
+        raise
+    finally:
+        done.set()
+    seal()
 
 
-def _entries(ids: list[int]) -> dict[int, Entry]:
-    return Entry.objects.select_related("note").in_bulk(ids)
+def _seal_if_able() -> None:
+    # The command reports the database's faults itself.
+    with suppress(DatabaseError, InterfaceError):
+        seal()
 
 
-def _checked_digest(entries: dict[int, Entry], entry_id: int) -> str:
-    entry = entries.get(entry_id)
-    if entry is None:
-        raise Broken(f"Entry {entry_id} was removed.")
-    if (entry.note.digest() if hasattr(entry, "note") else "") != entry.note_hash:
-        raise Broken(f"The text of entry {entry_id} was changed or removed.")
-    return entry.digest()
+def _seal_batch() -> None:
+    position, head = before = end()
+    waiting = dict(Unsealed.objects.order_by("pk").values_list("pk", "digest")[:BATCH])
+    if not waiting:
+        return
+    seals = []
+    for entry_id, digest in waiting.items():
+        position, head = position + 1, hashing.link(head, digest)
+        seals.append((position, entry_id, head))
+    bulk.insert(Seal, ["position", "entry", "hash"], seals)
+    Unsealed.objects.filter(pk__among=waiting).delete()
+    at = hashing.moment(clock.now())
+    number = _next_number(before, position, at)
+    Checkpoint(
+        **signing.sign("checkpoint", number=number, position=position, hash=head, at=at)
+    ).save()
+
+
+def _next_number(before: tuple[int, str], position: int, at: str) -> int:
+    newest = Checkpoint.objects.order_by("number").values().last()
+    number = newest["number"] if newest else 0
+    if before != ((newest["position"], newest["hash"]) if newest else (0, hashing.GENESIS)):
+        # A new signature must not vouch for a chain that was meddled with. The gap shows it.
+        return number + 2
+    moves_on = (
+        newest is not None
+        and newest["at"][HOUR] == at[HOUR]
+        and newest["position"] // STRIDE == position // STRIDE
+        and signing.holds("checkpoint", newest, [signing.public_key()])
+    )
+    return number if moves_on else number + 1
+
+
+def _copy() -> None:
+    try:
+        copies.catch_up()
+    except OSError as error:
+        logger.error("The trail's checkpoint cannot be copied to this machine: %s", error)

@@ -94,12 +94,16 @@ class Event(models.TextChoices):
     RIGHT_TAKEN = "account.right_taken", "took the right “{right}” from {people}"
     RESET_ASKED = "account.reset_asked", "mailed {name} a link to reset their password"
     PROFILE_SAVED = "account.profile_saved", "changed their profile"
+    SIGN_IN_FAILED = "account.sign_in_failed", "refused a sign-in as {name}: wrong {what}"
     SSO_LINKED = "account.sso_linked", "linked {name} to single sign-on"
     SSO_SYNCED = "account.sso_synced", "set the groups of {name} as the identity provider has them"
     EXPORTED = "account.exported", "made an export ({what})"
     TOKEN_REVOKED = "account.token_revoked", "revoked token {token} of the {kind} {name}"
     TOKEN_ISSUED = "account.token_issued", "issued a token for the {kind} {name}"
     TOKENS_REVOKED = "account.tokens_revoked", "revoked the tokens of the {kind} {name}"
+
+    ERASED = "trail.erased", "erased {what}"
+    RESTORED = "trail.restored", "restored the desk to position {position} of the trail"
 
 
 # These are put in the outbox, for whoever is to be told.

@@ -1,9 +1,8 @@
 import json
-from datetime import UTC
 
 from django.db import models
 
-from common.text import canonical, sha256
+from trail import hashing
 from trail.events import Event
 
 
@@ -46,9 +45,9 @@ class Entry(models.Model):
         return Event(self.event).label.format_map(json.loads(self.data))
 
     def digest(self) -> str:
-        at = self.at.astimezone(UTC).isoformat(timespec="microseconds")
         subjects = [self.actor_id, self.queue_id, self.case_id, self.proposal_id]
-        return sha256(canonical([self.pk, at, self.event, *subjects, self.data, self.note_hash]))
+        at = hashing.moment(self.at)
+        return hashing.of_entry([self.pk, at, self.event, *subjects, self.data, self.note_hash])
 
 
 class Note(models.Model):
@@ -59,7 +58,7 @@ class Note(models.Model):
     text = models.TextField()
 
     def digest(self) -> str:
-        return sha256(self.salt + self.text)
+        return hashing.of_note(self.salt, self.text)
 
 
 class Unsealed(models.Model):
@@ -79,3 +78,15 @@ class Seal(models.Model):
     position = models.BigIntegerField(primary_key=True)
     entry = models.OneToOneField(Entry, models.DO_NOTHING, db_constraint=False)
     hash = models.CharField(max_length=64)
+
+
+class Checkpoint(models.Model):
+    """The signed end of the chain. The newest moves on with it, and the others stay behind."""
+
+    number = models.BigIntegerField(primary_key=True)
+    position = models.BigIntegerField()
+    hash = models.CharField(max_length=64)
+    # As it was signed.
+    at = models.CharField(max_length=32)
+    key = models.CharField(max_length=64)
+    signature = models.CharField(max_length=128)

@@ -17,6 +17,9 @@ MODEL_KEY = ""
 SMTP_URL = ""
 MAIL_FROM = "watchdesk@localhost"
 HEARTBEAT_URL = ""
+METRICS_TOKEN = ""
+RETENTION_DAYS = 0
+FORMER_TRAIL_KEYS: list[str] = []
 OIDC_ISSUER = OIDC_CLIENT_ID = OIDC_CLIENT_SECRET = ""
 OIDC_SCOPES = "openid profile email"
 OIDC_GROUPS_CLAIM = "groups"
@@ -142,8 +145,8 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"lines": {"()": "common.logs.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "lines"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     # A refusal is no fault of ours, and the path of a sign-in link is a credential.
     "filters": {"crashes": {"()": CallbackFilter, "callback": lambda record: record.exc_info}},

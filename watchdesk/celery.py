@@ -27,6 +27,7 @@ SWEEPS = {
     "console.notify": Sweep(Lane.OUTBOUND, 1),
     "console.deliver": Sweep(Lane.OUTBOUND, 1),
     "triage.refresh_statistics": Sweep(Lane.OUTBOUND, 10),
+    "watchdesk.erase_expired": Sweep(Lane.OUTBOUND, 3600),
     "console.heartbeat": Sweep(Lane.OUTBOUND, 30),
     "agents.route": Sweep(Lane.OUTBOUND, 1),
     "approvals.execute": Sweep(Lane.OUTBOUND, 1),
@@ -69,7 +70,7 @@ def _broker() -> dict[str, Any]:
 app = Celery("watchdesk", task_cls=DatabaseTask, fixups=[])
 app.conf.update(
     **_broker(),
-    imports=["agents.tasks", "approvals.tasks", "console.tasks", "trail.tasks", "triage.tasks"],
+    imports=[f"{name}.tasks" for name in "agents approvals console trail triage watchdesk".split()],
     task_routes={name: {"queue": sweep.lane.value} for name, sweep in SWEEPS.items()},
     task_ignore_result=True,
     broker_connection_max_retries=None,

@@ -26,7 +26,11 @@ usage: watchdesk COMMAND [--help]
   learn     Learn from a history of past verdicts or requests
   runbooks  Index the runbook folders now, and measure recall
   eval      Score a model agent on past verdicts
-  trail     Verify the trail
+  trail     Verify the trail, or export it for an auditor to verify
+  doctor    Check the set-up, and say how to mend each fault
+  backup    Write the whole desk to one file, while it runs
+  restore   Fill an empty desk from a backup, on either database
+  erase     Erase personal data, on record
   mcp       Run an MCP server for outside agents
   web       Run only the web server
   worker    Run only one worker
@@ -73,6 +77,19 @@ def _choose_settings(arguments: list[str], stack: ExitStack) -> None:
 
 
 def _run(arguments: list[str]) -> None:
+    # Loading the settings makes a home folder and a key, which these two must not do.
+    if arguments[0] == "doctor":
+        from watchdesk.doctor import examining
+
+        return examining.main(arguments[1:])
+    if arguments[:2] == ["trail", "verify"] and any(a.startswith("--key") for a in arguments):
+        from watchdesk import offline
+
+        return offline.verify(arguments[2:])
+    return _manage(arguments)
+
+
+def _manage(arguments: list[str]) -> None:
     from django.core.management import execute_from_command_line
     from django.db import OperationalError
 

@@ -13,8 +13,12 @@ import dj_database_url
 from common.errors import Refusal
 
 
+def home_path() -> Path:
+    return Path(os.environ.get("WATCHDESK_HOME") or "~/.watchdesk").expanduser().absolute()
+
+
 def home() -> Path:
-    path = Path(os.environ.get("WATCHDESK_HOME") or "~/.watchdesk").expanduser().absolute()
+    path = home_path()
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -74,6 +78,22 @@ def redis_url() -> str:
 
 def model_key() -> str:
     return os.environ.get("ANTHROPIC_API_KEY", "").strip()
+
+
+def metrics_token() -> str:
+    token = os.environ.get("WATCHDESK_METRICS_TOKEN", "").strip()
+    if 0 < len(token) < 20:
+        raise Refusal("WATCHDESK_METRICS_TOKEN must have 20 characters or more.")
+    return token
+
+
+def retention_days() -> int:
+    """0 keeps everything."""
+    days = os.environ.get("WATCHDESK_RETENTION_DAYS", "").strip()
+    # Automatic closing is judged by its last 28 days.
+    if days and not (days.isdecimal() and len(days) < 6 and int(days) >= 30):
+        raise Refusal("WATCHDESK_RETENTION_DAYS must be a whole number from 30 to 99999, or unset.")
+    return int(days or 0)
 
 
 def smtp_url() -> str:

@@ -29,6 +29,11 @@ SMTP_URL = environment.smtp_url()
 MAIL_FROM = os.environ.get("WATCHDESK_MAIL_FROM") or MAIL_FROM  # noqa: F405
 HEARTBEAT_URL = os.environ.get("WATCHDESK_HEARTBEAT_URL", "")
 
+LOGGING_CONFIG = "common.logs.configure"
+METRICS_TOKEN = environment.metrics_token()
+RETENTION_DAYS = environment.retention_days()
+FORMER_TRAIL_KEYS = os.environ.get("WATCHDESK_FORMER_TRAIL_KEYS", "").replace(",", " ").split()
+
 OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = environment.oidc()
 OIDC_SCOPES = os.environ.get("WATCHDESK_OIDC_SCOPES") or OIDC_SCOPES  # noqa: F405
 OIDC_GROUPS_CLAIM = os.environ.get("WATCHDESK_OIDC_GROUPS_CLAIM") or OIDC_GROUPS_CLAIM  # noqa: F405

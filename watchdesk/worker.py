@@ -17,7 +17,7 @@ from watchdesk.celery import SWEEPS, app
 logger = logging.getLogger(__name__)
 
 # Triage has one thread for each of its sweeps. The others have as many as their tasks may use.
-THREADS = {Lane.TRIAGE: 6, Lane.OUTBOUND: 21, Lane.MODEL: 8}
+THREADS = {Lane.TRIAGE: 6, Lane.OUTBOUND: 22, Lane.MODEL: 8}
 
 
 def run(lane: Lane) -> None:

@@ -73,6 +73,11 @@ def pack(viewer: User | None, period: Period) -> Export:
     return Export("pack", "zip", made.chunks())
 
 
+def proof() -> Iterator[bytes]:
+    note("proof", None)
+    return rows.as_proof()
+
+
 @transaction.atomic
 def note(what: str, viewer: User | None, asked: str = "", case: Case | None = None) -> None:
     """Before the first byte leaves, so that a download cut short is there too."""

@@ -107,7 +107,9 @@ def _execution(proposal: Proposal) -> Row:
         "ran_unasked": proposal.ran_unasked,
         "policy": json.loads(proposal.policy_json),
         "digest": proposal.digest,
-        "digest_holds": proposal.compute_digest() == proposal.digest,
+        "digest_holds": None
+        if proposal.is_erased
+        else proposal.compute_digest() == proposal.digest,
     }
 
 

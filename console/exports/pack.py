@@ -14,8 +14,10 @@ from common import clock
 from console.exports import oversight, rows
 from console.exports.asking import Period
 from console.exports.tables import Row, Table
-from trail import chain
+from trail import proof, signing
+from trail.checking import Broken
 from trail.models import Entry
+from triage import audits
 from triage.models import Queue
 
 
@@ -43,11 +45,15 @@ class Pack:
         is_whole: bool,
         period: Period,
     ) -> None:
+        # A proof can leave nothing out, not even why a case closed that its reader is to audit.
+        self.has_proof = is_whole and not (viewer and audits.blinding(viewer).exists())
         # Worked out now, while the asker's time zone is the current one.
         self.about = {
             "viewer": viewer,
             "queues": queues,
             "is_whole": is_whole,
+            "has_proof": self.has_proof,
+            "key": signing.public_key(),
             "start": period.start,
             "end": period.end,
             "made_at": clock.now(),
@@ -79,10 +85,12 @@ class Pack:
         for name, table in self.tables.items():
             counted = Table(table.columns, self._counted(name, table))
             yield f"{name}.csv", counted.chunks("csv")
+        if self.has_proof:
+            yield "proof.jsonl", rows.as_proof()
         try:
-            verification: dict[str, object] = {"report": chain.verify()}
-        except chain.Broken as fault:
-            verification = {"fault": fault}
+            verification: dict[str, object] = {"report": proof.verify()}
+        except Broken as broken:
+            verification = {"fault": broken.fault}
         context = self.about | verification | {"counts": self.counts}
         yield "index.html", [render_to_string("console/exports/pack.html", context).encode()]
 

@@ -1,12 +1,14 @@
 """The tables of cases and of the trail."""
 
 import json
+from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
 from accounts.models import User
 from console import timeline
 from console.exports.tables import Row, Table, in_batches
+from trail import proof
 from trail.models import Entry
 from triage import audits
 from triage.api import describe
@@ -33,6 +35,14 @@ def of_cases(cases: QuerySet[Case], viewer: User | None) -> Table:
 
 def of_entries(entries: QuerySet[Entry]) -> Table:
     return Table(ENTRY_COLUMNS, in_batches(entries.select_related("note", "seal"), _entries))
+
+
+def as_proof() -> Iterator[bytes]:
+    """The whole trail, for `trail verify` to check elsewhere."""
+    return proof.export(
+        actors={str(pk): name for pk, name in User.objects.values_list("pk", "username")},
+        queues={str(pk): name for pk, name in Queue.objects.values_list("pk", "name")},
+    )
 
 
 def _case(case: Case) -> Row:

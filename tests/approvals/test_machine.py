@@ -19,7 +19,7 @@ from approvals import deadlines, execution, executors
 from approvals.models import Proposal, State
 from approvals.outcomes import Outcome
 from tests.helpers import CONFIG
-from trail import chain
+from trail import proof
 
 PEOPLE = ["sam", "sue", "tom", "max"]
 OTHERS = ["ana", "robot"]
@@ -60,7 +60,7 @@ def test_the_promises_hold_in_any_order_of_events(desk, monkeypatch):
             self.faults = []
 
         def teardown(self):
-            chain.verify()
+            proof.verify()
             transaction.savepoint_rollback(self.savepoint)
 
         def shown(self, reply, by):

@@ -3,7 +3,8 @@ from django.db import DatabaseError, connection, transaction
 
 from common import append_only
 from tests.helpers import at_once
-from trail import chain, services
+from trail import chain, proof, services
+from trail.checking import Broken
 from trail.events import Event
 from trail.models import Entry, Seal
 
@@ -66,12 +67,12 @@ def test_verify_names_what_was_tampered_with(transactional_db, sql, fault, seale
     _, middle, _ = write(), write(), write()
     if sealed:
         chain.seal()
-    assert chain.verify().sealed == (3 if sealed else 0)
+    assert proof.verify().sealed == (3 if sealed else 0)
 
     tamper(sql.format(id=middle))
 
-    with pytest.raises(chain.Broken, match=fault.format(id=middle)):
-        chain.verify()
+    with pytest.raises(Broken, match=fault.format(id=middle)):
+        proof.verify()
 
 
 def test_verify_notices_an_entry_removed_with_its_seal(transactional_db):
@@ -81,8 +82,8 @@ def test_verify_notices_an_entry_removed_with_its_seal(transactional_db):
     tamper(f"DELETE FROM trail_entry WHERE id = {middle}")
     tamper(f"DELETE FROM trail_seal WHERE entry_id = {middle}")
 
-    with pytest.raises(chain.Broken, match="position 2 was removed"):
-        chain.verify()
+    with pytest.raises(Broken, match="position 2 was removed"):
+        proof.verify()
 
 
 def test_an_entry_that_commits_late_is_still_sealed(db):
@@ -93,7 +94,7 @@ def test_an_entry_that_commits_late_is_still_sealed(db):
         chain.seal()
 
     assert list(Seal.objects.order_by("position").values_list("entry", flat=True)) == [20, 10]
-    assert chain.verify().sealed == 2
+    assert proof.verify().sealed == 2
 
 
 def test_sealers_and_writers_at_once_make_one_chain(transactional_db):
@@ -104,7 +105,7 @@ def test_sealers_and_writers_at_once_make_one_chain(transactional_db):
 
     at_once(*[write_and_seal] * 4)
 
-    assert (chain.verify().sealed, chain.verify().waiting) == (60, 0)
+    assert (proof.verify().sealed, proof.verify().waiting) == (60, 0)
 
 
 def test_an_entry_cannot_be_written_outside_a_transaction(transactional_db):

@@ -1,5 +1,6 @@
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -8,7 +9,7 @@ from django.core.management import BaseCommand, CommandParser
 from django.db.models import Model
 
 from common import memory
-from common.errors import NotFound
+from common.errors import NotFound, Refusal
 from trail import chain
 from triage.formats.base import Format
 from triage.intake.files import AlertFile
@@ -34,14 +35,27 @@ class DeskCommand(BaseCommand):
     writes = True
 
     def execute(self, *args: Any, **options: Any) -> None:
-        schema.ensure()
+        self.prepare()
         memory.settle()
-        super().execute(*args, **options)
-        if self.writes:
-            chain.seal()
+        with chain.sealing() if self.writes else nullcontext():
+            super().execute(*args, **options)
+
+    def prepare(self) -> None:
+        schema.ensure()
 
     def say(self, progress: str) -> None:
         self.stderr.write(progress, style_func=str)
+
+
+def write_out(chunks: Iterable[bytes], out: Path | None) -> None:
+    if out is None:
+        sys.stdout.buffer.writelines(chunks)
+        return
+    try:
+        with out.open("wb") as file:
+            file.writelines(chunks)
+    except OSError as error:
+        raise Refusal(f"Cannot write {out}: {error.strerror}.") from error
 
 
 def add_address(parser: CommandParser) -> None:

@@ -6,11 +6,11 @@ from typing import Any
 from django.core.management import CommandParser
 
 from accounts.models import User
-from common.errors import Invalid, Refusal
+from common.errors import Invalid
 from console.exports import files
 from console.exports.asking import CasesQuery, Period, TrailQuery
 from watchdesk.config.writing import whole_config
-from watchdesk.management.base import DeskCommand, named
+from watchdesk.management.base import DeskCommand, named, write_out
 
 TAKES = {
     "config": [],
@@ -40,15 +40,7 @@ class Command(DeskCommand):
                 raise Invalid(f"`export {what}` takes no --{name}.")
         if what == "pack" and out is None and sys.stdout.isatty():
             raise Invalid("The pack is a zip file. Name one with --out.")
-        chunks = _chunks(what, options)
-        if out is None:
-            sys.stdout.buffer.writelines(chunks)
-            return
-        try:
-            with out.open("wb") as file:
-                file.writelines(chunks)
-        except OSError as error:
-            raise Refusal(f"Cannot write {out}: {error.strerror}.") from error
+        write_out(_chunks(what, options), out)
 
 
 def _chunks(what: str, options: dict[str, Any]) -> Iterable[bytes]:

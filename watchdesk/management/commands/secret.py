@@ -6,6 +6,7 @@ from accounts.models import User
 from approvals.models import Action
 from common import secrets
 from common.errors import Invalid
+from console.exports import files
 from console.models import Channel
 from triage import sources
 from triage.models import Source
@@ -25,10 +26,13 @@ class Command(DeskCommand):
 
     def handle(self, *args: Any, source: str | None, replace: bool, **options: Any) -> None:
         if source:
-            self.stdout.write(sources.secret_of(named(Source, source), replace=replace))
+            secret = sources.secret_of(named(Source, source), replace=replace)
+            files.note(f"the signing secret of the source {source}", None)
+            self.stdout.write(secret)
         elif replace:
             raise Invalid("Only a source's secret can be replaced.")
         for kind, model in {"action": Action, "channel": Channel, "user": User}.items():
             if name := options[kind]:
                 named(model, name)
+                files.note(f"the signing secret of the {kind} {name}", None)
                 self.stdout.write(secrets.signing_secret(kind, name))

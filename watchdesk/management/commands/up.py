@@ -10,6 +10,7 @@ from watchdesk.management.base import DeskCommand, add_address
 
 class Command(DeskCommand):
     help = "Run the web server, the workers and the scheduler until stopped."
+    writes = False
 
     def add_arguments(self, parser: CommandParser) -> None:
         add_address(parser)

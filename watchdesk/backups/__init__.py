@@ -1,0 +1,1 @@
+"""A whole desk in one file that either database can write and read."""

@@ -1,0 +1,1 @@
+"""Checks the set-up, says how to mend each fault, and changes nothing."""
