@@ -100,6 +100,13 @@ class Desk:
         self.time, self._tokens = time, {}
         self.apply(**CONFIG)
 
+    @classmethod
+    def as_it_stands(cls, time):
+        """One that the database already holds."""
+        desk = cls.__new__(cls)
+        desk.time, desk._tokens = time, {}
+        return desk
+
     def apply(self, prune=False, **sections):
         return apply(Config.model_validate(sections), prune=prune)
 

@@ -137,6 +137,8 @@ class Checker:
 
     def _sealed(self, said: dict[str, Any]) -> None:
         self.position, entry_id = self.position + 1, said["id"]
+        if said["position"] < self.position:
+            raise Broken(f"Entry {entry_id} was inserted.")
         if said["position"] != self.position:
             raise Broken(
                 f"The entry at position {self.position} was removed with its seal. It came "

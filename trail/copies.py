@@ -72,8 +72,8 @@ def _read(name: str) -> list[Statement]:
     with suppress(FileNotFoundError):
         for line in (folder() / name).read_bytes().split():
             # A crash or a full disk can tear a line. Its checkpoint is then appended again.
-            with suppress(ValueError):
-                found.append(json.loads(line))
+            with suppress(TypeError, ValueError):
+                found.append(dict(json.loads(line)))
     return found
 
 

@@ -3,6 +3,8 @@
 Each is signed by itself, since anyone who can write to the database can add an entry.
 """
 
+from typing import Any
+
 from django.db.models import QuerySet
 
 from common import clock
@@ -12,7 +14,7 @@ from trail.events import Event
 from trail.models import Entry, Note, Seal
 
 
-def erase(entries: QuerySet[Entry], *, what: str, why: str, **subjects: object) -> None:
+def erase(entries: QuerySet[Entry], *, what: str, why: str, **subjects: Any) -> None:
     """Record an erasure in its transaction, and take with it the texts of `entries`."""
     ids = list(entries.filter(note__isnull=False).order_by("pk").values_list("pk", flat=True))
     Note.objects.filter(pk__among=ids).delete()

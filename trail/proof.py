@@ -64,7 +64,8 @@ class Reader:
         yield from (("copy", each) for each in kept)
 
         seals = Seal.objects.filter(pk__lte=position).order_by("pk")
-        after = 0
+        # A forged seal could hide before the first position.
+        after = -(2**63)
         while batch := list(seals.filter(pk__gt=after).values_list("pk", "entry", "hash")[:BATCH]):
             found = _entries([entry_id for _, entry_id, _ in batch])
             yield from self.erasures(found)

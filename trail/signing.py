@@ -20,12 +20,12 @@ def public_key() -> str:
 
 
 def trusted_keys() -> list[str]:
-    return [public_key(), *map(parse_key, settings.FORMER_TRAIL_KEYS)]
+    return [public_key(), *settings.FORMER_TRAIL_KEYS]
 
 
-def parse_key(text: str) -> str:
+def parse_key(text: str, given_as: str) -> str:
     if not re.fullmatch(r"[0-9a-f]{64}", key := text.strip().lower()):
-        raise Invalid("A trail's public key is 64 hexadecimal digits, as `trail key` prints it.")
+        raise Invalid(f"{given_as}: a key is 64 hexadecimal digits, as `trail key` prints it.")
     return key
 
 

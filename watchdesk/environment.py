@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from common.errors import Refusal
+from trail.signing import parse_key
 
 
 def home_path() -> Path:
@@ -94,6 +95,11 @@ def retention_days() -> int:
     if days and not (days.isdecimal() and len(days) < 6 and int(days) >= 30):
         raise Refusal("WATCHDESK_RETENTION_DAYS must be a whole number from 30 to 99999, or unset.")
     return int(days or 0)
+
+
+def former_trail_keys() -> list[str]:
+    name = "WATCHDESK_FORMER_TRAIL_KEYS"
+    return [parse_key(key, name) for key in os.environ.get(name, "").replace(",", " ").split()]
 
 
 def smtp_url() -> str:

@@ -11,4 +11,4 @@ def verify(arguments: list[str]) -> None:
     parser.add_argument("file", type=Path, help="what `trail export` wrote")
     parser.add_argument("--key", action="append", required=True, help="repeat it for former keys")
     given = parser.parse_args(arguments)
-    print(checking.check_file(given.file, [signing.parse_key(key) for key in given.key]))
+    print(checking.check_file(given.file, [signing.parse_key(key, "--key") for key in given.key]))

@@ -32,7 +32,7 @@ HEARTBEAT_URL = os.environ.get("WATCHDESK_HEARTBEAT_URL", "")
 LOGGING_CONFIG = "common.logs.configure"
 METRICS_TOKEN = environment.metrics_token()
 RETENTION_DAYS = environment.retention_days()
-FORMER_TRAIL_KEYS = os.environ.get("WATCHDESK_FORMER_TRAIL_KEYS", "").replace(",", " ").split()
+FORMER_TRAIL_KEYS = environment.former_trail_keys()
 
 OIDC_ISSUER, OIDC_CLIENT_ID, OIDC_CLIENT_SECRET = environment.oidc()
 OIDC_SCOPES = os.environ.get("WATCHDESK_OIDC_SCOPES") or OIDC_SCOPES  # noqa: F405

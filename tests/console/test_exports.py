@@ -13,7 +13,7 @@ from pytest_django.asserts import assertContains, assertNotContains
 from common.text import as_text
 from console.exports import tables
 from tests.helpers import rule
-from trail import chain
+from trail import chain, checking, signing
 from trail.models import Note
 
 
@@ -126,7 +126,7 @@ def test_the_record_says_who_confirmed_what(desk, target):
     assert desk.events(case_id=case.pk)[-1] == "account.exported"
 
 
-def test_the_pack(desk, target):
+def test_the_pack(desk, target, tmp_path):
     desk.change_action(http={"url": target.url})
     desk.apply(users=[{"name": "otto", "auditor": True}], rules=[rule("true")])
     desk.alert()
@@ -150,6 +150,9 @@ def test_the_pack(desk, target):
     assert "added the rule known" in [row["what"] for row in table(files["rule_changes.csv"])]
     assert table(files["miss_bounds.csv"])[0]["at_most"] == "1"
     assert b"The trail is whole" in files["index.html"]
+    (tmp_path / "proof").write_bytes(files["proof.jsonl"])
+    assert checking.check_file(tmp_path / "proof", [signing.public_key()]).sealed == chain.end()[0]
+    assert "proof.jsonl" not in unzipped(desk.call("sam", "/exports/pack"))
 
     desk.wait(days=1)
     Note.objects.update(text="changed")

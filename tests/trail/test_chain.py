@@ -12,9 +12,10 @@ pytestmark = pytest.mark.promise(7)
 
 
 def write(why="because"):
+    draft = services.draft(Event.SIGNED_IN, why=why)
     with transaction.atomic():
-        services.record(services.draft(Event.SIGNED_IN, why=why))
-    return Entry.objects.latest("pk").pk
+        services.record(draft)
+    return draft.entry.pk
 
 
 def tamper(sql):

@@ -23,7 +23,7 @@ SPELLED = (models.DateField, models.DurationField, models.UUIDField)
 
 def as_of(migrations: Iterable[tuple[str, str]]) -> dict[str, Table]:
     """By name, with the columns that they had after those migrations."""
-    apps = MigrationLoader(None).project_state(list(migrations)).apps  # type: ignore[arg-type]
+    apps = MigrationLoader(None).project_state(list(migrations)).apps
     found = apps.get_models(include_auto_created=True)
     return {m._meta.db_table: m for m in found if m._meta.db_table not in PASSING}
 
@@ -103,7 +103,7 @@ def _reader(field: Any) -> Callable[[Any], Any] | None:
     if isinstance(field, models.JSONField):
         return lambda value: None if value is None and field.null else json.dumps(value)
     if isinstance(field, models.BinaryField):
-        return base64.b64decode
+        return lambda value: None if value is None else base64.b64decode(value)
     if isinstance(field, SPELLED):
         return lambda value: field.get_db_prep_save(field.to_python(value), db)
     return None

@@ -11,7 +11,7 @@ from common.text import ERASED
 from console.models import Notice
 from trail import losses
 from trail.models import Entry
-from triage import lifecycle, signatures
+from triage import lifecycle, signatures, tallies
 from triage.models import (
     Alert,
     Audit,
@@ -93,11 +93,17 @@ def _empty(cases: list[Case]) -> None:
     for case in cases:
         case.title, case.title_values, case.entities, case.search_text = ERASED, [], [], ""
         case.reason, case.memo, case.rejudge_at = ERASED, {}, None
-        # So that no later alert joins it.
-        case.pattern, case.key = signatures.keys(case.queue_id, ERASED, "")
+        if not case.is_request:
+            # So that no later alert joins it.
+            case.pattern, case.key = signatures.keys(case.queue_id, ERASED, "")
     bulk.save(
         cases, "title title_values entities search_text reason memo rejudge_at pattern key".split()
     )
+    # Pages expect a tally for every case's keys. One with no id is counted as new to them.
+    moved = [case for case in cases if not case.is_request]
+    for case in moved:
+        case.pk = None
+    tallies.add([(case, case.alert_count) for case in moved])
 
 
 def _empty_around(ids: list[int]) -> None:

@@ -62,7 +62,9 @@ def erase_loose(loose: Loose, why: str) -> int:
         with lifecycle.changing_cases():
             ids = list(loose.rows.filter(pk__among=batch).values_list("pk", flat=True))
             rows, entries = loose.rows.model.objects.filter(pk__among=ids), Entry.objects.none()
-            if rows.model is Proposal:
+            if rows.model is Entry:
+                entries = rows
+            elif rows.model is Proposal:
                 entries = Entry.objects.filter(proposal_id__among=ids)
                 if not work.hold(rows):
                     continue
@@ -82,10 +84,13 @@ def _loose(before: datetime) -> list[Loose]:
     lately = Entry.objects.filter(proposal_id=OuterRef("pk"), at__gte=before)
     runs = Run.objects.filter(case=None, state=RunState.ENDED, started_at__lt=before)
     lessons = Lesson.objects.filter(case=None, at__lt=before)
+    # The cause of a dead letter quotes it.
+    causes = Entry.objects.filter(event__startswith="intake.letter", note__isnull=False)
     return [
         proposals(Proposal.objects.filter(~Exists(lately), proposed_at__lt=before)),
         Loose("runs", runs.exclude(summary=ERASED), work.empty_runs),
         Loose("imported verdicts", lessons.exclude(title=ERASED), work.forget),
         Loose("dead letters", DeadLetter.objects.filter(settled_at__lt=before)),
+        Loose("notes on dead letters", causes.filter(at__lt=before), lambda _: None),
         Loose("notices", Notice.objects.filter(at__lt=before)),
     ]

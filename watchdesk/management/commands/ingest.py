@@ -100,7 +100,6 @@ class Command(DeskCommand):
                 try:
                     for receipt in follower.poll():
                         _make_cases()
-                        chain.seal()
                         if receipt.accepted or receipt.dead_letters:
                             self.say(str(receipt))
                 except OSError as error:
@@ -119,3 +118,5 @@ def _make_cases() -> None:
     from agents import pipeline
 
     pipeline.drain()
+    # On SQLite, a sealer on another thread seldom finds a gap between these writes.
+    chain.seal()
