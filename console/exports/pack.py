@@ -46,7 +46,7 @@ class Pack:
         period: Period,
     ) -> None:
         # A proof can leave nothing out, not even why a case closed that its reader is to audit.
-        self.has_proof = is_whole and not (viewer and audits.blinding(viewer).exists())
+        self.has_proof = is_whole and not (viewer and audits.owed_by(viewer).exists())
         # Worked out now, while the asker's time zone is the current one.
         self.about = {
             "viewer": viewer,
