@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test lint requirements
+.PHONY: install demo test drill lint requirements
 
 install: .venv/dev-installed
 
@@ -10,6 +10,10 @@ demo: .venv/installed
 
 test: install
 	$(BIN)/pytest $(ARGS)
+
+# The namespaces keep its disks private, and end all that it started.
+drill: install
+	unshare --map-root-user --mount --pid --kill-child --mount-proc $(BIN)/python -m drills $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

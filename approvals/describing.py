@@ -1,13 +1,16 @@
 """A proposal as the API, its callbacks and webhooks give it."""
 
 from datetime import datetime
-from typing import Any
+from typing import Annotated, Any
 
-from ninja import Schema
+from ninja import Field, Schema
 
 from approvals import policies, selectors
 from approvals.models import Channel, Choice, Proposal, State
 from approvals.targets import Caller
+
+# The API's description has one name for each type, and a case has a `State` too.
+ProposalState = Annotated[str, Field(json_schema_extra={"enum": list(State.values)})]
 
 
 class DecisionOut(Schema):
@@ -27,7 +30,7 @@ class CommentOut(Schema):
 
 class ProposalOut(Schema):
     id: int
-    state: State
+    state: ProposalState
     effect: str
     digest: str
     # Only those on the proposal as it now stands.

@@ -23,7 +23,8 @@ def lanes() -> list[Lane]:
 
 
 def alive() -> set[str]:
-    beating = Heartbeat.objects.filter(at__gte=clock.now() - SILENCE)
+    # After the clock is set back, the last beat of a dead worker lies in the future.
+    beating = Heartbeat.objects.filter(at__range=(clock.now() - SILENCE, clock.now() + SILENCE))
     return set(beating.values_list("lane", flat=True))
 
 

@@ -3,13 +3,13 @@
 import logging
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
-from ninja.errors import AuthenticationError, ValidationError
+from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from agents.api import router as agents
 from approvals.api import router as approvals
@@ -22,11 +22,14 @@ from triage.api import router as triage
 from triage.closing_api import router as closing
 from triage.requests_api import router as requests
 from triage.team_api import router as team
+from watchdesk.api_bodies import LimitedParser
 from watchdesk.scopes import UserBearer
 
 logger = logging.getLogger(__name__)
 
-api = NinjaAPI(title="Watchdesk", version="1", auth=UserBearer())
+FAULTS_NAMED = 20
+
+api = NinjaAPI(title="Watchdesk", version="1", auth=UserBearer(), parser=LimitedParser())
 api.add_router("", triage)
 api.add_router("", team)
 api.add_router("", requests)
@@ -48,11 +51,25 @@ def refused(request: HttpRequest, error: Refusal) -> HttpResponse:
     return refuse(error.status, str(error))
 
 
+@api.exception_handler(HttpError)
+def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    """django-ninja wraps what the parser raises in a message that names no cause."""
+    if isinstance(error.__cause__, Refusal):
+        return refused(request, error.__cause__)
+    return refuse(error.status_code, str(error))
+
+
+@api.exception_handler(TooManyFieldsSent)
+def too_many_parameters(request: HttpRequest, error: TooManyFieldsSent) -> HttpResponse:
+    return refuse(400, f"A call may have {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} parameters.")
+
+
 @api.exception_handler(ValidationError)
 def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
     wrappers = {"body", "query", "path"}
     errors = [
-        e | {"loc": [p for p in e["loc"] if p not in wrappers] or ["body"]} for e in error.errors
+        e | {"loc": [p for p in e["loc"] if p not in wrappers] or ["body"]}
+        for e in error.errors[:FAULTS_NAMED]
     ]
     return refuse(422, "; ".join(explain(errors)) + ".")
 

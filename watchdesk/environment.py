@@ -17,6 +17,9 @@ def home() -> Path:
     path = Path(os.environ.get("WATCHDESK_HOME") or "~/.watchdesk").expanduser().absolute()
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # One that was made for us becomes private. One that holds other things is not ours to close.
+        if path.stat().st_uid == os.getuid() and not any(path.iterdir()):
+            path.chmod(0o700)
     except OSError as error:
         raise Refusal(f"WATCHDESK_HOME: cannot create {path}: {error.strerror}.") from error
     return path

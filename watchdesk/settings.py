@@ -1,6 +1,7 @@
 """A real desk. docs/configuration.md describes each variable."""
 
 import os
+from urllib.parse import urlsplit
 
 from watchdesk import environment
 from watchdesk.base_settings import *  # noqa: F403
@@ -21,6 +22,11 @@ if PUBLIC_URL.startswith("https://"):
     # Sign-in is throttled by address, and behind the proxy everyone would otherwise share one.
     ALLAUTH_TRUSTED_PROXY_COUNT = 1
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(PUBLIC_URL).netloc
+    # Probes come past the proxy, and a sender may drop an alert that is answered with a redirect.
+    SECURE_REDIRECT_EXEMPT = ["^healthz", "^metrics", "^api/", "^v2/"]
+    SECURE_HSTS_SECONDS = 365 * 86_400
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 MODEL_KEY = environment.model_key()
 SEMANTIC_MODEL = os.environ.get("WATCHDESK_SEMANTIC_MODEL", "")

@@ -10,7 +10,7 @@ from functools import partial
 
 from django.db import close_old_connections
 
-from common import health, memory, wake
+from common import health, memory, wake, writes
 from common.models import Lane
 from watchdesk.celery import SWEEPS, app
 
@@ -18,6 +18,17 @@ logger = logging.getLogger(__name__)
 
 # Triage has one thread for each of its sweeps. The others have as many as their tasks may use.
 THREADS = {Lane.TRIAGE: 6, Lane.OUTBOUND: 21, Lane.MODEL: 8}
+# These enforce no deadline, and rest while nothing is written. The heartbeat is a write, so a retry
+# or a lease that comes due in a quiet spell waits no longer than one beat.
+AFTER_WRITES = {
+    "agents.look_up",
+    "agents.route",
+    "agents.triage",
+    "approvals.execute",
+    "console.deliver",
+    "console.notify",
+    "trail.seal",
+}
 
 
 def run(lane: Lane) -> None:
@@ -36,7 +47,7 @@ def run(lane: Lane) -> None:
     for stop in signal.SIGTERM, signal.SIGINT:
         signal.signal(stop, _stop)
     for name in wake.broker.tasks:
-        _repeat(partial(_sweep, name), SWEEPS[name].every_seconds)
+        _repeat(partial(_sweep, name, writes.Watch()), SWEEPS[name].every_seconds)
     _repeat(partial(_beat, lane), health.BEAT_SECONDS)
     memory.settle()
     worker.start()
@@ -49,7 +60,9 @@ def _stop(*_: object) -> None:
         sys.exit(0)
 
 
-def _sweep(name: str) -> None:
+def _sweep(name: str, watch: writes.Watch) -> None:
+    if name in AFTER_WRITES and not watch.has_news():
+        return
     # With the broker away, the scheduler does the work itself: deadlines must not wait for Redis.
     if not wake.send(name):
         app.tasks[name]()

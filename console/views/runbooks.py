@@ -9,6 +9,7 @@ from agents.models import Question, Runbook
 from agents.runbooks import library, reading, search, upkeep
 from common.errors import Invalid, NotFound
 from common.text import count, storable
+from console import uploads
 from console.pages import Request, number, signed_in
 from triage import rights
 
@@ -21,6 +22,7 @@ RESULTS = 10
 def runbooks(request: Request) -> HttpResponse:
     user, query = request.user, storable(request.GET.get("q", "")).strip()
     if request.method == "POST":
+        uploads.check_size(request)
         _upload(request, request.FILES.getlist("files"))
         return redirect("runbooks")
     queue_ids = _queue_ids(request)

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.live.desk import WATCHDESK, free_port
 
-# .ci/run points this at a wheel installed outside the checkout.
+# .ci/run points this at a copy installed outside the checkout.
 PROGRAM = os.environ.get("TEST_INSTALLED_WATCHDESK", WATCHDESK)
 
 
@@ -30,6 +30,7 @@ def test_the_demo_is_lived_in_and_touches_no_real_desk(live):
         "/queues/front-desk/": "Send to finance",
         "/approvals/": "Approve and run",
         "/audits/": "Should a person have seen this?",
+        "/runbooks/": "Malware found and not removed",
         "/static/watchdesk/console.js": "keydown",
     }.items():
         assert words in live.http.get(path).text, path

@@ -1,0 +1,32 @@
+from django.db import connection
+
+from triage.models import Case
+
+
+def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
+    def rows_read_or_steps(case):
+        """SQLite counts its machine's steps, and PostgreSQL the rows that it scans."""
+        if connection.vendor == "sqlite":
+            steps = []
+            connection.connection.set_progress_handler(lambda: steps.append(1), 10)
+            desk.verdict(case, "noise")
+            connection.connection.set_progress_handler(None, 0)
+            return len(steps)
+        with connection.cursor() as cursor:
+            cursor.execute("ANALYZE triage_alert, triage_case")
+            read = (
+                "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables "
+                "WHERE relname IN ('triage_alert', 'triage_case')"
+            )
+            cursor.execute(read)
+            (before,) = cursor.fetchone()
+            desk.verdict(case, "noise")
+            cursor.execute(read)
+            return cursor.fetchone()[0] - before
+
+    small = rows_read_or_steps(desk.alert("Fan failed", "db-1"))
+    desk.send([{"title": "Storm", "host": f"web-{n % 1_000}", "id": n} for n in range(10_000)])
+    large = rows_read_or_steps(desk.alert("Link down", "db-2"))
+
+    assert Case.objects.filter(verdict="noise").count() == 2
+    assert large <= 1.5 * small + 50
