@@ -31,7 +31,7 @@ class Load:
         self.replies: list[int | str] = []
         self.wrong_replies: Counter[str] = Counter()
         self.accepted: set[str] = set()
-        # By host: the proposals that were acknowledged, and those that both approvers tried to sign.
+        # By host: the proposals that were acknowledged, and those that both approvers signed.
         self.proposed: set[str] = set()
         self.signed: set[str] = set()
         self.decisions: set[tuple[int, str]] = set()

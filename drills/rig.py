@@ -13,6 +13,8 @@ from drills import peers
 from drills.machine import Clock, Disk
 from drills.servers import PostgreSQL, Redis
 
+# Without cached bytecode, each restart would compile the product again.
+NOT_INHERITED = ("WATCHDESK_", "OTEL_", "PYTHONDONTWRITEBYTECODE")
 ASKS_FOR_A_MODEL = "Investigate"
 USERS = {"bot": "bots", "sam": "supervisors", "sue": "supervisors", "max": "managers"}
 TOKENS = {"bot": "--user", "sam": "--user", "sue": "--user", "feed": "--source"}
@@ -31,7 +33,7 @@ class Rig:
                 stack.callback(service.stop)
                 service.start()
         self.desk = Desk(self.disk.path / "home", self.postgresql.url if scaled else "")
-        inherited = {k: v for k, v in self.desk.env.items() if not k.startswith(("WATCH", "OTEL"))}
+        inherited = {k: v for k, v in self.desk.env.items() if not k.startswith(NOT_INHERITED)}
         self.desk.env = inherited | {
             **self.clock.env,
             "DJANGO_SETTINGS_MODULE": "watchdesk.settings",
@@ -76,7 +78,7 @@ class Rig:
                     "name": "main",
                     "analysts": ["bots"],
                     "supervisors": ["supervisors"],
-                    "respond_within": {"medium": "5s"},
+                    "respond_within": {"low": "5s", "medium": "5s"},
                     "investigate_when": f'title.startsWith("{ASKS_FOR_A_MODEL}")',
                 }
             ],

@@ -11,6 +11,8 @@ from triage.vocabulary import Verdict
 router = Router(tags=["teamwork"])
 Described = dict[str, Any]
 Id = Annotated[int, Field(ge=1, lt=2**63)]
+# Each fault that is collected costs kilobytes, and a list may have thousands.
+FIRST_FAULT = Field(fail_fast=True)
 
 
 class NoteIn(Schema):
@@ -34,7 +36,7 @@ class MoveIn(AnswerIn):
 
 
 class MergeIn(Schema):
-    cases: list[Id]
+    cases: Annotated[list[Id], FIRST_FAULT]
 
 
 class Shown(Schema):
@@ -44,7 +46,7 @@ class Shown(Schema):
 
 class VerdictsIn(NoteIn):
     verdict: Verdict
-    cases: list[Shown]
+    cases: Annotated[list[Shown], FIRST_FAULT]
 
 
 class VerdictsOut(Schema):

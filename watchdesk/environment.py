@@ -17,7 +17,7 @@ def home() -> Path:
     path = Path(os.environ.get("WATCHDESK_HOME") or "~/.watchdesk").expanduser().absolute()
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # One that was made for us becomes private. One that holds other things is not ours to close.
+        # One that was made for us becomes private. One with other things in it is left as it is.
         if path.stat().st_uid == os.getuid() and not any(path.iterdir()):
             path.chmod(0o700)
     except OSError as error:

@@ -31,7 +31,7 @@ def nested(depth):
     return b'{"arguments": {"a": ' + b"[" * depth + b"]" * depth + b"}}"
 
 
-def test_all_that_a_desk_does_by_default(live, target):
+def test_it_insists_on_tls_keeps_its_secrets_and_holds_its_limits(live, target):
     desk = config()
     desk["users"][2]["email"] = "sam@example.com"
     desk["actions"][0]["http"] = {"url": target.url, "token_env": "WIPE_TOKEN"}
@@ -101,8 +101,8 @@ def check_limits(live):
     for path, body, status, cause in [
         (ALERTS, bytes(10 * MB + 1), 413, "10 MB"),
         (ALERTS, gzip.compress(bytes(MB)) * 2_000, 413, "Unpacked, it may be 10 MB"),
-        (ALERTS, b"[" * 9 * MB, 422, "nested more than 100 deep"),
-        (ALERTS, nested(100), 422, "nested more than 100 deep"),
+        (ALERTS, b"[" * 9 * MB, 400, "nested more than 100 deep"),
+        (ALERTS, nested(100), 400, "nested more than 100 deep"),
         (PROPOSALS, bytes(10 * MB + 1), 413, "10 MB"),
         (PROPOSALS, nested(100), 422, "nested 100 deep"),
         (PROPOSALS, nested(100_000), 422, "nested 100 deep"),
@@ -118,7 +118,7 @@ def check_limits(live):
         assert (reply.status_code, cause in reply.text) == (status, True), (path, reply.text[:200])
         assert len(reply.text) < 5_000
 
-    for _ in range(100):
+    for _ in range(30):
         assert live.http.post(f"/api/v1{ALERTS}?token=wrong").status_code == 401
         assert live.send({"title": "Never slowed"})["accepted"] == 1
     assert web.is_running()

@@ -15,7 +15,7 @@ from common.errors import Refusal
 from tests.helpers import read_as
 from triage import conditions
 from triage.formats import credentials, language
-from triage.intake import documents, senders, times
+from triage.intake import bodies, documents, senders, times
 from triage.intake.cleaning import Incoming
 
 pytestmark = pytest.mark.any_size
@@ -45,7 +45,8 @@ JSON = st.recursive(
 @given(st.sampled_from(["", "title,host\n", "| title |\n", '{"title": "a"}\n', "["]), BODIES)
 def test_bodies(start, rest):
     with suppress(Refusal):
-        for item in read_as("generic", start + rest):
+        text = bodies.as_text((start + rest).encode(errors="surrogateescape")).read()
+        for item in read_as("generic", text):
             assert "the format failed" not in str(item)
             if isinstance(item, Incoming):
                 assert b"\x00" not in item.title.encode()

@@ -1,6 +1,8 @@
 from django.db import connection
 
-from triage.models import Case
+from agents import pipeline
+from common import statistics
+from triage.models import Alert, Case
 
 
 def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
@@ -13,7 +15,6 @@ def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
             connection.connection.set_progress_handler(None, 0)
             return len(steps)
         with connection.cursor() as cursor:
-            cursor.execute("ANALYZE triage_alert, triage_case")
             read = (
                 "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables "
                 "WHERE relname IN ('triage_alert', 'triage_case')"
@@ -22,10 +23,12 @@ def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
             (before,) = cursor.fetchone()
             desk.verdict(case, "noise")
             cursor.execute(read)
-            return cursor.fetchone()[0] - before
+            return int(cursor.fetchone()[0] - before)
 
     small = rows_read_or_steps(desk.alert("Fan failed", "db-1"))
-    desk.send([{"title": "Storm", "host": f"web-{n % 1_000}", "id": n} for n in range(10_000)])
+    desk.post([{"title": "Storm", "host": f"web-{n % 1_000}", "id": n} for n in range(10_000)])
+    statistics.refresh_if_grown(Case, Alert)
+    pipeline.drain()
     large = rows_read_or_steps(desk.alert("Link down", "db-2"))
 
     assert Case.objects.filter(verdict="noise").count() == 2

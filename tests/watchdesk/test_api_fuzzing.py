@@ -17,7 +17,12 @@ EXAMPLES = int(os.environ.get("TEST_EXAMPLES", 3))
 
 
 @pytest.fixture
-def schema(desk):
+def subjects(desk, claude):
+    return furnish(desk)
+
+
+@pytest.fixture
+def schema(subjects):
     """As with Django's test client, a request must leave the test's connection open."""
     moments = signals.request_started, signals.request_finished
     for moment in moments:
@@ -27,8 +32,7 @@ def schema(desk):
         moment.connect(close_old_connections)
 
 
-def test_no_call_crashes_or_strays_from_its_description(desk, claude, schema):
-    subjects = furnish(desk)
+def test_no_call_crashes_or_strays_from_its_description(desk, subjects, schema):
     tokens = {name: desk.token(name) for name in ("sue", "scripts")}
     operations = [result.ok() for result in schema.get_all_operations()]
     answered = set()

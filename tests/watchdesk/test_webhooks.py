@@ -47,7 +47,8 @@ def commits(monkeypatch):
         return commit(self)
 
     monkeypatch.setattr(BaseDatabaseWrapper, "_commit", scripted)
-    return script
+    yield script
+    script.clear()
 
 
 def test_bodies_that_wait_together_cost_one_commit(post, commits):
