@@ -19,11 +19,9 @@ class Watch:
             return True
         with _asking:
             watcher = _watcher(connection.settings_dict["NAME"])
-            before, (self.version,) = (
-                self.version,
-                watcher.execute("PRAGMA data_version").fetchone(),
-            )
-        return self.version != before
+            version: int = watcher.execute("PRAGMA data_version").fetchone()[0]
+        before, self.version = self.version, version
+        return version != before
 
 
 @cache

@@ -13,7 +13,7 @@ import httpx2
 from drills.rig import Rig
 
 SENDERS = 3
-FATES = (
+FATES: tuple[list[tuple[str, str]], ...] = (
     [("sam", "approve"), ("sue", "approve")],
     [("sam", "approve"), ("sue", "approve"), ("sam", "approve"), ("sue", "approve")],
     [("sam", "approve"), ("sue", "reject")],
