@@ -4,6 +4,8 @@ from agents import pipeline
 from common import statistics
 from triage.models import Alert, Case
 
+FAULTS = ("full", "slow", "stuck", "gone")
+
 
 def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
     def rows_read_or_steps(case):
@@ -26,9 +28,19 @@ def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
             return int(cursor.fetchone()[0] - before)
 
     small = rows_read_or_steps(desk.alert("Fan failed", "db-1"))
-    desk.post([{"title": "Storm", "host": f"web-{n % 1_000}", "id": n} for n in range(10_000)])
+    # With one title for every case, SQLite would rightly find the index of patterns useless.
+    titles = [
+        f"{part} {fault}"
+        for part in ("Disk", "Pump", "Cache", "Queue", "Proxy")
+        for fault in FAULTS
+    ]
+    desk.post(
+        [{"title": titles[n % 20], "host": f"web-{n % 1_000}", "id": n} for n in range(10_000)]
+    )
     statistics.refresh_if_grown(Case, Alert)
     pipeline.drain()
+    # PostgreSQL does this by itself, but cannot see into the test's transaction.
+    connection.cursor().execute("ANALYZE")
     large = rows_read_or_steps(desk.alert("Link down", "db-2"))
 
     assert Case.objects.filter(verdict="noise").count() == 2
