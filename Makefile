@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test bench lint requirements
+.PHONY: install demo test bench drill lint requirements
 
 install: .venv/dev-installed
 
@@ -14,6 +14,9 @@ test: install
 # Needs PostgreSQL and Redis; docs/benchmarks.md says how to name them.
 bench: install
 	$(BIN)/python -m benchmarks.compare $(ARGS)
+# The namespaces keep its disks private, and end all that it started.
+drill: install
+	unshare --map-root-user --mount --pid --kill-child --mount-proc $(BIN)/python -m drills $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -22,6 +22,9 @@ def home() -> Path:
     path = home_path()
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # One that was made for us becomes private. One with other things in it is left as it is.
+        if path.stat().st_uid == os.getuid() and not any(path.iterdir()):
+            path.chmod(0o700)
     except OSError as error:
         raise Refusal(f"WATCHDESK_HOME: cannot create {path}: {error.strerror}.") from error
     return path
