@@ -37,7 +37,7 @@ def perform(id: int, actor: User, form: QueryDict) -> Done:
         case = reshaping.move(id, actor=actor, queue=queue, note=note, version=version)
         return Done(case, f"{case} moved to {case.queue}.")
     if name := form.get("assign-to"):
-        case = claims.assign(id, actor=actor, to=name, note=note)
+        case = claims.assign(id, actor=actor, to=name, note=note, version=version)
         return Done(case, f"{case} assigned to {case.claimed_by}.")
     match do:
         case "undo":

@@ -20,7 +20,9 @@ ALERTS_SHOWN = 10
 ALERTS_CHARTED = 500
 ENTRIES_SHOWN = 50
 VERDICTS_SHOWN = 3
-IN_A_LINE = "title entities severity state verdict closer first_seen last_seen version".split()
+IN_A_LINE = (
+    "title entities severity state verdict closer first_seen last_seen version claimed_by"
+).split()
 
 
 @dataclass

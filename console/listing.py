@@ -116,6 +116,10 @@ class Listing:
         return rights.works(self.viewer, self.queue.pk)
 
     @cached_property
+    def may_audit(self) -> bool:
+        return self.queue in rights.supervised_by(self.viewer)
+
+    @cached_property
     def parameters(self) -> str:
         return urlencode({"tab": self.tab} | self.given)
 

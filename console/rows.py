@@ -21,7 +21,8 @@ class Row(NamedTuple):
     tag_kind: str
 
 
-def of(case: Case) -> Row:
+def of(case: Case, may_audit: bool) -> Row:
+    """One who may audit is not told what closed a case, since it may be theirs to check."""
     if case.snoozed_until:
         time = f"back {times.ago_or_ahead(case.snoozed_until)}"
     elif case.awaits_response or case.is_late:
@@ -38,15 +39,15 @@ def of(case: Case) -> Row:
         "request" if case.is_request else Severity(case.severity).label,
         case.entity,
         count(case.member_count + 1, "case") if case.member_count else size,
-        *_tag(case),
+        *_tag(case, may_audit),
     )
 
 
-def _tag(case: Case) -> tuple[str, str]:
+def _tag(case: Case, may_audit: bool) -> tuple[str, str]:
     if case.verdict:
         return case.verdict, case.verdict
     if case.closer:
-        return ReasonCode(case.reason_code).label.lower(), ""
+        return "auto-closed" if may_audit else ReasonCode(case.reason_code).label.lower(), ""
     if case.claimed_by_id:
         return str(case.claimed_by), ""
     if case.advised:

@@ -34,11 +34,14 @@ def claim(case_id: int, *, actor: User, take_over: bool = False, lasting: bool =
     return case
 
 
-def assign(case_id: int, *, actor: User, to: str, note: str = "") -> Case:
+def assign(
+    case_id: int, *, actor: User, to: str, note: str = "", version: int | None = None
+) -> Case:
     """It lasts, and the case's clock runs on until its new owner does something."""
     note = written(note, "note")
     with selectors.answering(case_id, actor) as case:
         selectors.require_open(case)
+        selectors.require_current(case, actor, version)
         owner = rights.workers_in(case.queue_id).filter(username=storable(to)).first()
         if owner is None:
             raise Invalid(f"to: nobody named {to!r} works in the queue {case.queue}.")
@@ -82,7 +85,7 @@ def snooze(
             how_long = spell_duration(span)
             entry = lifecycle.entry(Event.CASE_SNOOZED, case, actor=actor, why=note, span=how_long)
         else:
-            entry = _wake(case, actor)
+            entry = _wake(case, actor, note)
         _save(case, entry)
     return case
 
@@ -113,11 +116,11 @@ def keep_time() -> bool:
     return True
 
 
-def _wake(case: Case, actor: User | None) -> trail.Draft:
+def _wake(case: Case, actor: User | None, note: str = "") -> trail.Draft:
     case.snoozed_until, case.queued_at = None, clock.now()
     if case.verdict != Verdict.REAL:
         lifecycle.start_clock(case)
-    return lifecycle.entry(Event.CASE_WOKEN, case, actor=actor)
+    return lifecycle.entry(Event.CASE_WOKEN, case, actor=actor, why=note)
 
 
 def _let_go(case: Case) -> None:

@@ -10,7 +10,17 @@ from common.errors import Conflict, Invalid
 from common.text import storable, written
 from trail import services as trail
 from trail.events import Event
-from triage import autonomy, grouping, lessons, lifecycle, selectors, signatures, tallies, verdicts
+from triage import (
+    autonomy,
+    grouping,
+    lessons,
+    lifecycle,
+    rights,
+    selectors,
+    signatures,
+    tallies,
+    verdicts,
+)
 from triage.models import Alert, Case, Queue, Sighting
 from triage.vocabulary import Change, Guard, Verdict
 
@@ -26,6 +36,7 @@ def merge(case_id: int, others: Mapping[int, int | None], *, actor: User) -> tup
     """
     with selectors.answering(case_id, actor) as case:
         selectors.require_open(case)
+        selectors.require_current(case, actor, others.get(case_id))
         free = lifecycle.waiting().filter(queue=case.queue_id, lead=None, source__isnull=False)
         found = free.filter(pk__in=list(others)[: MOST_MEMBERS + 1]).exclude(pk=case_id)
         taken = [each for each in found if not _is_stale(each, others[each.pk], actor)]
@@ -110,7 +121,10 @@ def split(case_id: int, series: Collection[str], *, actor: User) -> Case:
 def move(
     case_id: int, *, actor: User, queue: str, note: str = "", version: int | None = None
 ) -> Case:
-    """Later alerts still go to their source's queue, where they start a new case."""
+    """Later alerts still go to their source's queue, where they start a new case.
+
+    A real case keeps its owner if they work there too. Otherwise its clock runs until it has one.
+    """
     note = written(note, "note")
     with selectors.answering(case_id, actor) as case:
         selectors.require_open(case)
@@ -120,6 +134,10 @@ def move(
         to = Queue.objects.filter(name=storable(queue), is_active=True).first()
         if to is None or to == case.queue:
             raise Invalid(f"queue: there is no other queue named {queue!r}.")
+        workers = set(rights.workers_in(to.pk).values_list("pk", flat=True))
+        if not workers:
+            raise Conflict(f"Nobody works in {to}, so nobody would see the case there.")
+        owner_id = case.claimed_by_id if case.verdict == Verdict.REAL else None
         cases, was = verdicts.with_members(case), case.queue_id
         if any(each.sampled_closer for each in cases):
             raise Conflict("It once closed by itself, so it stays here to count in the misses.")
@@ -127,6 +145,8 @@ def move(
         left = [_moved(each, actor, note, to) for each in cases]
         for each in cases:
             _rehome(each, to)
+        if owner_id in workers:
+            lifecycle.attend(case, owner_id)
         bulk.save(cases, ["queue_id", "pattern", "key"])
         lifecycle.save(cases)
         Sighting.objects.filter(case__in=cases, entity__in=_keys(cases), queue=was).update(queue=to)

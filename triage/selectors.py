@@ -48,6 +48,9 @@ def answering(case_id: int, actor: User) -> Iterator[Case]:
 
 def require_open(case: Case) -> None:
     if case.is_closed:
+        # The reason for an automatic close may be one that the asker has yet to audit.
+        if case.closer:
+            raise Conflict(f"{case} is closed. It closed automatically.")
         raise Conflict(f"{case} is closed. {case.reason}")
 
 

@@ -64,7 +64,10 @@ def undo(case_id: int, *, actor: User) -> Case:
     with selectors.answering(case_id, actor) as case:
         if not may_undo(case, actor):
             raise Conflict("You have no verdict on this case that is recent enough to undo.")
-        for each in with_members(case):
+        cases = with_members(case)
+        if any(each.verdict_by_id not in (None, actor.pk) for each in cases):
+            raise Conflict("A case merged into this one has someone else's verdict. Split it off.")
+        for each in cases:
             said, at = each.verdict, each.verdict_at
             audits.take_back(each)
             _forget_verdict(each)

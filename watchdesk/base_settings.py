@@ -79,6 +79,7 @@ TEMPLATES = [
             "builtins": [
                 "console.templatetags.console",
                 "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.i18n",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

@@ -28,7 +28,11 @@ def batch(request: Request, name: str) -> HttpResponse:
         context |= {
             "touched": [case for case, reason in judged if not reason],
             "skipped": [(case, reason) for case, reason in judged if reason],
-            "mergeable": [c for c, _ in judged if not (c.is_closed or c.is_request or c.lead_id)],
+            "mergeable": [
+                case
+                for case, _ in judged
+                if listing.may_work and not (case.is_closed or case.is_request or case.lead_id)
+            ],
             "has_more": len(found) > batches.MOST,
         }
         return render(request, "console/queue/batch.html", context)

@@ -81,10 +81,10 @@ def save_view(request: Request, name: str) -> HttpResponse:
     if forgotten := number(request.POST.get("forget")):
         user.views.filter(pk=forgotten).delete()
     else:
-        if user.views.count() >= MOST_VIEWS:
-            raise Invalid(f"You can keep {MOST_VIEWS} views. Forget one first.")
         values = {"queue": listing.queue, "parameters": listing.parameters}
         label = shorten(written(request.POST.get("name", ""), "name", required=True), 40)
+        if user.views.exclude(name=label).count() >= MOST_VIEWS:
+            raise Invalid(f"You can keep {MOST_VIEWS} views. Forget one first.")
         user.views.update_or_create(name=label, defaults=values)
     return redirect(f"{reverse('queue', args=[name])}?{listing.parameters}")
 

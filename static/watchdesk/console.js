@@ -36,6 +36,8 @@ document.addEventListener("keydown", (event) => {
   const control = key === "x" ? selected()?.parentElement.querySelector("input") : $(`[data-key="${CSS.escape(key)}"]`);
   // A held key must not answer case after case.
   if (!control || event.repeat) return;
+  // In a narrow window the list covers the pane, and a key must not answer what cannot be seen.
+  if (control.closest("#pane")?.offsetWidth === 0) return;
   event.preventDefault();
   control.matches("input:not([type=checkbox]), textarea") ? control.focus() : control.click();
 });
@@ -54,6 +56,11 @@ document.addEventListener("click", (event) => {
   // The second click of a double-click would land on the next case's button.
   if (event.detail > 1 && event.target.closest(".answer button")) event.preventDefault();
   const row = event.target.closest(".row[data-id]");
+  // Opening a row would abort an answer on its way, and nobody would know if it had counted.
+  if (row && $("form.htmx-request[hx-target='#pane']")) {
+    event.preventDefault();
+    return event.stopPropagation();
+  }
   if (row && !event.ctrlKey && !event.metaKey) select(row);
   if (event.target.matches("[data-back]")) history.back();
   if (event.target.matches(".toast")) event.target.remove();
@@ -64,9 +71,8 @@ document.addEventListener("input", ({ target }) => {
   if (target.dataset.draft) sessionStorage.setItem(target.dataset.draft, target.value);
 });
 
-function restoreDraft() {
-  const note = $("[data-draft]");
-  if (note && !note.value) note.value = sessionStorage.getItem(note.dataset.draft) ?? "";
+function restoreDrafts() {
+  for (const field of document.querySelectorAll("[data-draft]")) field.value ||= sessionStorage.getItem(field.dataset.draft) ?? "";
 }
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
@@ -79,7 +85,8 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const { elt, parameters } = detail.requestConfig;
   const keepsNote = ["claim", "release", "take-over", "undo"].includes(parameters.do);
-  if (elt.matches(".answer") && !detail.isError && !keepsNote) sessionStorage.removeItem(elt.note.dataset.draft);
+  if (!elt.matches("form") || detail.isError || keepsNote) return;
+  for (const field of elt.querySelectorAll("[data-draft]")) sessionStorage.removeItem(field.dataset.draft);
 });
 
 document.addEventListener("htmx:afterSwap", ({ detail }) => {
@@ -90,7 +97,7 @@ document.addEventListener("htmx:afterSwap", ({ detail }) => {
     if (!$("#pane article")) move(1);
   } else if (detail.requestConfig.elt.matches(".row, form, a")) {
     $(".split").classList.replace("leads-list", "leads-pane");
-    restoreDraft();
+    restoreDrafts();
     $("#pane").scrollTop = 0;
     $("#pane .title")?.focus();
   }
@@ -102,7 +109,6 @@ document.addEventListener("submit", (event) => {
   if (event.defaultPrevented || form.method !== "post") return;
   if (form.dataset.sent) return event.preventDefault();
   form.dataset.sent = "yes";
-  if (form.note) sessionStorage.removeItem(form.note.dataset.draft);
 });
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
@@ -117,12 +123,12 @@ function complain(text) {
 
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   const worded = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  complain(worded ? xhr.responseText : `That did not work (error ${xhr.status}). Reload the page and try again.`);
+  complain(worded ? xhr.responseText : $("#toasts").dataset.failed.replace("{status}", xhr.status));
 });
 
 for (const failure of ["htmx:sendError", "htmx:timeout"]) {
   document.addEventListener(failure, () => {
-    complain("Watchdesk cannot be reached. What you see may be out of date.").id = "offline";
+    complain($("#toasts").dataset.offline).id = "offline";
   });
 }
 
@@ -132,5 +138,5 @@ window.addEventListener("pageshow", () => {
   document.querySelectorAll("form[data-sent]").forEach((form) => delete form.dataset.sent);
   if ($("#keys-off")) $("#keys-off").checked = Boolean(localStorage.keysOff);
   selectOpenItem();
-  restoreDraft();
+  restoreDrafts();
 });

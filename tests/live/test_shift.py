@@ -64,6 +64,24 @@ def test_fifty_cases_take_one_key_each_beside_a_colleague_and_a_stream(live, sig
     ana.goto(f"{live.url}/cases/{drafted}/")
     expect(ana.get_by_label("Note")).to_have_value("half a thought")
 
+    # A key does nothing to a case that a narrow window hides.
+    ana.set_viewport_size({"width": 375, "height": 700})
+    ana.goto(f"{live.url}/queues/security/")
+    held = []
+    ana.route("**/act/*", lambda route: held.append(route))
+    ana.keyboard.press("n")
+    ana.wait_for_timeout(100)
+    assert not held
+
+    # Moving on does not abort an answer that is still on its way.
+    ana.set_viewport_size({"width": 1400, "height": 900})
+    ana.keyboard.press("c")
+    ana.keyboard.press("j")
+    ana.wait_for_timeout(100)
+    held[0].continue_()
+    expect(ana.locator(".toast")).to_contain_text("Claimed.")
+    ana.goto(f"{live.url}/cases/{drafted}/")
+
     # A session that has ended is said, and the draft stays.
     ana.context.clear_cookies(name="watchdesk_session")
     ana.keyboard.press("n")

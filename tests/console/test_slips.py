@@ -1,0 +1,85 @@
+"""Slips that the queue's pages must not allow."""
+
+from pytest_django.asserts import assertContains, assertNotContains
+
+from tests.helpers import CONFIG, rule
+from trail.models import Note
+
+
+def act(desk, name, on, **form):
+    reply = desk.browser(name).post(f"/cases/{on.pk}/act/", form, headers={"HX-Request": "true"})
+    on.refresh_from_db()
+    return reply
+
+
+def shown(*cases):
+    return [f"{case.pk}:{case.version}" for case in cases]
+
+
+def test_neither_a_row_nor_a_refusal_tells_an_auditing_supervisor_why_it_closed(desk):
+    desk.change_queue(audit_rate=1)
+    desk.apply(rules=[rule("true", rationale="Because of the scanner.")])
+    case, auto = desk.alert(), "/queues/security/?tab=auto"
+
+    assertContains(desk.browser("ana").get(auto), ">rule</span>")
+    assertNotContains(desk.browser("sue").get(auto), ">rule</span>")
+    assertNotContains(act(desk, "sue", case, do="claim"), "scanner", status_code=409)
+
+
+def test_assigning_and_merging_do_not_overwrite_a_claim_made_since(desk):
+    case, other = desk.alert(), desk.alert("Port scan")
+    version, offer = case.version, shown(case, other)
+    assertContains(desk.browser("ana").get(f"/cases/{case.pk}/"), f'value="{offer[0]}"')
+    act(desk, "ben", case, do="claim")
+
+    assert act(desk, "ana", case, version=version, **{"assign-to": "sam"}).status_code == 409
+    assert act(desk, "ana", case, do="merge", case=offer).status_code == 409
+    assert case.claimed_by == desk.user("ben")
+    assertContains(desk.browser("ana").get(f"/cases/{other.pk}/"), "someone else has it")
+
+
+def test_undoing_ones_verdict_leaves_a_colleagues_that_was_merged_in(desk):
+    mine, theirs = desk.alert(severity="high"), desk.alert("Port scan")
+    desk.verdict(mine, "real")
+    desk.verdict(theirs, "real", by="ben")
+    act(desk, "ana", mine, do="merge", case=shown(theirs))
+
+    assert act(desk, "ana", mine, do="undo").status_code == 409
+    theirs.refresh_from_db()
+    assert theirs.verdict == "real"
+
+
+def test_a_real_case_moves_with_its_owner_and_never_to_where_nobody_works(desk):
+    desk.apply(queues=[CONFIG["queues"][0] | {"name": "second"}, {"name": "empty"}])
+    case = desk.alert()
+    desk.verdict(case, "real")
+
+    assert act(desk, "ana", case, **{"move-to": "empty"}).status_code == 409
+    act(desk, "ana", case, **{"move-to": "second"})
+
+    assert (case.queue.name, case.claimed_by) == ("second", desk.user("ana"))
+
+
+def test_waking_a_case_keeps_the_note(desk):
+    case = desk.alert()
+    act(desk, "ana", case, snooze="60")
+    act(desk, "ana", case, snooze="0", note="The vendor called back")
+
+    assert Note.objects.filter(text="The vendor called back").exists()
+
+
+def test_an_auditor_is_offered_no_merge(desk):
+    desk.apply(users=[{"name": "otto", "auditor": True}])
+    desk.alert(), desk.alert("Port scan")
+
+    assertContains(desk.browser("ana").get("/queues/security/batch/"), "Merge 2")
+    assertNotContains(desk.browser("otto").get("/queues/security/batch/"), "Merge 2")
+
+
+def test_a_full_sidebar_can_still_replace_a_view(desk):
+    ana = desk.browser("ana")
+    for number in range(20):
+        ana.post("/queues/security/views/", {"name": number})
+
+    assert ana.post("/queues/security/views/", {"name": "3"}).status_code == 302
+    assert ana.post("/queues/security/views/", {"name": "new"}).status_code == 422
