@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test bench lint requirements
+.PHONY: install demo test bench lint messages requirements
 
 install: .venv/dev-installed
 
@@ -21,6 +21,10 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
+
+# Run it after changing a marked string, and again after translating it.
+messages: install
+	$(BIN)/python -m tests.catalogue
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 requirements:

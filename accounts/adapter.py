@@ -3,6 +3,7 @@ from typing import Any
 from allauth.account.adapter import DefaultAccountAdapter
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from accounts import assurance, provider
 from accounts.models import User
@@ -19,7 +20,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         methods = list(super().get_reauthentication_methods(user))
         if user.is_authenticated and provider.is_linked(user):
             url = reverse("sso-confirm")
-            methods.append({"id": "sso", "description": "Use single sign-on", "url": url})
+            methods.append({"id": "sso", "description": gettext("Use single sign-on"), "url": url})
         return methods
 
     def is_reauthentication_required(self, **kwargs: Any) -> bool:

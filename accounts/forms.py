@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.forms import SetPasswordMixin, UsernameField
+from django.utils.translation import gettext_lazy
 from pydantic import TypeAdapter, ValidationError
 
 from accounts.models import User
@@ -18,6 +19,7 @@ def a_name(text: str) -> None:
 
 class SetupForm(SetPasswordMixin, forms.Form):  # type: ignore[type-arg]
     username = UsernameField(
+        label=gettext_lazy("Username"),
         max_length=100,
         validators=[a_name],
         widget=forms.TextInput({"autofocus": True}),

@@ -9,6 +9,7 @@ from django.core import signing
 from django.db import transaction
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
+from django.utils.translation import gettext
 
 from accounts.models import User
 from common.errors import Conflict, Forbidden
@@ -21,7 +22,11 @@ SETUP_SALT = "first administrator"
 
 def require_person(user: User) -> None:
     if user.is_service:
-        raise Forbidden(f"{user.username} is a service account, and decides nothing.")
+        raise Forbidden(
+            gettext("{username} is a service account, and decides nothing.").format(
+                username=user.username
+            )
+        )
 
 
 def needs_setup() -> bool:
@@ -46,10 +51,10 @@ def setup_link_is_live(token: str) -> bool:
 def create_first_administrator(*, name: str, password: str) -> User:
     """`name` may be someone whom the config lists and who has not signed in yet."""
     if not needs_setup():
-        raise Conflict("This desk already has an administrator.")
+        raise Conflict(gettext("This desk already has an administrator."))
     user = User.objects.filter(username=name).first()
     if user and (user.is_service or user.has_usable_password() or not user.is_active):
-        raise Conflict(f"The name {name} is taken.")
+        raise Conflict(gettext("The name {name} is taken.").format(name=name))
     user = user or User(username=name)
     user.set_password(password)
     user.is_superuser = True
@@ -61,10 +66,14 @@ def create_first_administrator(*, name: str, password: str) -> User:
 @exclusive("setup")
 def set_administrator(user: User, is_one: bool, *, actor: User | None) -> None:
     if user.is_service:
-        raise Forbidden(f"{user.username} is a service account, and cannot be an administrator.")
+        raise Forbidden(
+            gettext("{username} is a service account, and cannot be an administrator.").format(
+                username=user.username
+            )
+        )
     changed = User.objects.filter(pk=user.pk, is_superuser=not is_one).update(is_superuser=is_one)
     if needs_setup():
-        raise Conflict("The desk needs one administrator. Make another first.")
+        raise Conflict(gettext("The desk needs one administrator. Make another first."))
     if changed:
         event = Event.ADMIN_MADE if is_one else Event.ADMIN_UNMADE
         trail.record(trail.draft(event, actor=actor, name=user.username))
@@ -82,7 +91,11 @@ def save_profile(user: User, **preferences: str) -> None:
 def invite(user: User, *, actor: User | None = None, admin: bool = False) -> str:
     """The path of a link with which `user` sets a password, once."""
     if user.is_service:
-        raise Forbidden(f"{user.username} is a service account: it uses tokens, not a password.")
+        raise Forbidden(
+            gettext("{username} is a service account: it uses tokens, not a password.").format(
+                username=user.username
+            )
+        )
     if admin:
         set_administrator(user, True, actor=actor)
     trail.record(trail.draft(Event.INVITED, actor=actor, name=user.username))

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse_lazy
+from django.utils.translation import gettext
 from django.views.decorators.debug import sensitive_post_parameters
 
 from accounts import services
@@ -61,11 +62,15 @@ class ChangePassword(PasswordChangeView):
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         # It tells a right password from a wrong one, as the sign-in form does.
         if not ratelimit.consume(request, action="change_password"):
-            raise TooOften("There have been too many attempts. Wait a minute, and try again.")
+            raise TooOften(
+                gettext("There have been too many attempts. Wait a minute, and try again.")
+            )
         return super().post(request, *args, **kwargs)
 
     @transaction.atomic
     def form_valid(self, form: PasswordChangeForm) -> HttpResponse:
         trail.record(trail.draft(Event.PASSWORD_SET, actor=form.user))
-        messages.success(self.request, "Your password is changed. Other browsers are signed out.")
+        messages.success(
+            self.request, gettext("Your password is changed. Other browsers are signed out.")
+        )
         return super().form_valid(form)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils.translation import gettext
 
 from accounts.models import User
 from accounts.services import require_person
@@ -50,7 +51,7 @@ def set_away(user: User, until: datetime | None, *, actor: User) -> None:
     """Someone who is away can still sign, but no step waits for them."""
     require_person(actor)
     if actor != user and not actor.is_superuser:
-        raise Forbidden("Only an administrator marks someone else as away.")
+        raise Forbidden(gettext("Only an administrator marks someone else as away."))
     with lifecycle.changing_cases():
         User.objects.filter(pk=user.pk).update(away_until=until)
         where = f"away until {until.astimezone(UTC):%Y-%m-%d %H:%M} UTC" if until else "back"

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.db import transaction
+from django.utils.translation import gettext
 
 from accounts.assurance import Assurance
 from accounts.models import User
@@ -32,15 +33,15 @@ def decide(
     # A deadline holds from the moment that it passes, not from when a sweep notices.
     deadlines.enforce(proposal)
     if actor.pk in policies.interested(proposal):
-        raise Forbidden("You proposed, changed or requested this, so others must decide.")
+        raise Forbidden(gettext("You proposed, changed or requested this, so others must decide."))
     if not selectors.is_approver(actor, proposal):
-        raise Forbidden("You are not among the approvers that this proposal has reached.")
+        raise Forbidden(gettext("You are not among the approvers that this proposal has reached."))
     channel = Channel.BROWSER if assurance else Channel.TOKEN
     with transaction.atomic():
         # Whatever changes who may decide also changes the digest.
         proposals.require_pending(proposal, digest)
         if policies.current(proposal).filter(user=actor).exists():
-            raise Conflict("You have already decided on this proposal.")
+            raise Conflict(gettext("You have already decided on this proposal."))
         if lack := lacking(proposal.policy, assurance, choice):
             raise Forbidden(lack)
         reason = written(reason, "reason", required=choice == Choice.REJECT)
@@ -74,16 +75,18 @@ def lacking(policy: Policy, assurance: Assurance | None, choice: Choice = Choice
     at = assurance.second_factor_at if policy.second_factor else assurance.signed_in_at
     if at and clock.now() - at <= (policy.signed_in_within or timedelta.max):
         return ""
-    what = "your second factor" if policy.second_factor else "a sign-in"
-    when = f" within {spell_duration(policy.signed_in_within)}" if policy.signed_in_within else ""
-    return f"To approve, this policy asks for {what}{when}."
+    what = gettext("your second factor") if policy.second_factor else gettext("a sign-in")
+    if policy.signed_in_within:
+        said = gettext("To approve, this policy asks for {what} within {span}.")
+        return said.format(what=what, span=spell_duration(policy.signed_in_within))
+    return gettext("To approve, this policy asks for {what}.").format(what=what)
 
 
 @transaction.atomic
 def comment(proposal: Proposal, *, actor: User, text: str) -> None:
     """Ask a question, or answer one. The deadline runs on."""
     if not selectors.may_edit(actor, proposal):
-        raise Forbidden("Only its proposers and approvers write on a proposal.")
+        raise Forbidden(gettext("Only its proposers and approvers write on a proposal."))
     text = written(text, "text", required=True)
     proposals.require_pending(proposal)
     proposal.comments.create(author=actor, text=text, at=clock.now())

@@ -4,6 +4,7 @@ import uuid
 from typing import Any
 
 from django.db import transaction
+from django.utils.translation import gettext, pgettext
 
 from accounts.models import User
 from accounts.services import require_person
@@ -65,7 +66,7 @@ def edit(proposal: Proposal, *, actor: User, arguments: dict[str, Any], digest: 
     """Every signature is void, the editor can no longer sign, and the steps start again."""
     deadlines.enforce(proposal)
     if not selectors.may_edit(actor, proposal):
-        raise Forbidden("Only its proposers and approvers can change a proposal.")
+        raise Forbidden(gettext("Only its proposers and approvers can change a proposal."))
     worked = terms.work_out(proposal.action, arguments, proposal.case)
     with lifecycle.changing_cases():
         require_pending(proposal, digest)
@@ -83,7 +84,11 @@ def edit(proposal: Proposal, *, actor: User, arguments: dict[str, Any], digest: 
 def require_pending(proposal: Proposal, digest: str | None = None) -> None:
     """Take the proposal, if it still waits, and is still what `digest` was shown for."""
     if not take(proposal, State.PENDING):
-        raise Conflict(f"This proposal is already settled: it is {proposal.state}.")
+        raise Conflict(
+            gettext("This proposal is already settled: it is {state}.").format(
+                state=pgettext("word", proposal.state)
+            )
+        )
     if digest is not None and digest != proposal.digest:
         raise Conflict("digest: this is not the proposal that you were shown. Read it again.")
 
@@ -93,7 +98,7 @@ def escalate(proposal: Proposal, *, actor: User, reason: str = "") -> None:
     _require_proposer(proposal, actor, "escalate")
     require_pending(proposal)
     if not transitions.has_later_step(proposal):
-        raise Conflict("It has already reached all of its approvers.")
+        raise Conflict(gettext("It has already reached all of its approvers."))
     transitions.escalate(proposal, actor=actor, why=written(reason, "reason"))
 
 
@@ -101,7 +106,11 @@ def escalate(proposal: Proposal, *, actor: User, reason: str = "") -> None:
 def withdraw(proposal: Proposal, *, actor: User, reason: str = "") -> None:
     _require_proposer(proposal, actor, "withdraw")
     if not take(proposal, State.PENDING, State.APPROVED):
-        raise Conflict(f"It is too late to withdraw: the proposal is {proposal.state}.")
+        raise Conflict(
+            gettext("It is too late to withdraw: the proposal is {state}.").format(
+                state=pgettext("word", proposal.state)
+            )
+        )
     transitions.end(proposal, State.WITHDRAWN, written(reason, "reason"), actor=actor)
 
 
@@ -109,16 +118,22 @@ def undo(proposal: Proposal, *, actor: User, by_token: bool, reason: str = "") -
     """Run the undo that the action declared when it was proposed."""
     require_person(actor)
     if not proposal.is_reversible:
-        raise Conflict("This action declares no undo.")
+        raise Conflict(gettext("This action declares no undo."))
     if not selectors.may_undo(actor, proposal):
-        raise Forbidden("Only its queue and its approvers can undo it, while the action exists.")
+        raise Forbidden(
+            gettext("Only its queue and its approvers can undo it, while the action exists.")
+        )
     if by_token and not proposal.policy.tokens:
-        raise Forbidden("This policy refuses tokens. Undo it in the browser.")
+        raise Forbidden(gettext("This policy refuses tokens. Undo it in the browser."))
     with transaction.atomic():
         if not take(proposal, State.SUCCEEDED):
-            raise Conflict(f"Only what succeeded can be undone. This is {proposal.state}.")
+            raise Conflict(
+                gettext("Only what succeeded can be undone. This is {state}.").format(
+                    state=pgettext("word", proposal.state)
+                )
+            )
         if proposal.undos.filter(state__in=LIVE).exists():
-            raise Conflict("It is already being undone.")
+            raise Conflict(gettext("It is already being undone."))
         reason = written(reason, "reason") or f"To undo {str(proposal).lower()}."
         same = terms.Terms(
             proposal.arguments_json, f"Undo: {proposal.effect}", Policy(quorum=0), ""
@@ -141,9 +156,11 @@ def void_all(action: Action, why: str) -> None:
 def action_for(actor: User, name: str) -> Action:
     action = Action.objects.filter(name=storable(name), is_active=True).first()
     if action is None:
-        raise NotFound(f"There is no action {name!r}.")
+        raise NotFound(gettext("There is no action {name!r}.").format(name=name))
     if not selectors.may_propose(actor, action):
-        raise Forbidden(f"You are not among those who may propose {action}.")
+        raise Forbidden(
+            gettext("You are not among those who may propose {action}.").format(action=action)
+        )
     return action
 
 
@@ -175,11 +192,15 @@ def _create(
 def _require_free(action: Action, worked: terms.Terms, apart_from: Proposal | None = None) -> None:
     unchanged = {"definition_json": action.definition_json, "queue": action.queue_id}
     if not Action.objects.filter(pk=action.pk, is_active=True, **unchanged).exists():
-        raise Conflict(f"{action} has just been changed. Try again.")
+        raise Conflict(gettext("{action} has just been changed. Try again.").format(action=action))
     if worked.target_key:
         live = action.proposals.filter(target_key=worked.target_key, state__in=LIVE)
         if other := live.exclude(pk=apart_from.pk if apart_from else 0).first():
-            raise Conflict(f"{other} is for the same target, and is still {other.state}.")
+            raise Conflict(
+                gettext("{other} is for the same target, and is still {state}.").format(
+                    other=other, state=other.state
+                )
+            )
 
 
 def _is_within_rate(action: Action, policy: Policy) -> bool:
@@ -216,5 +237,9 @@ def _evidence(actor: User, action: Action, case_id: int | None) -> Case | None:
     case = cases.one(Case.objects.all() if actor.is_agent else cases.visible_cases(actor), case_id)
     if case.queue_id != action.queue_id:
         # Otherwise the people of each queue would read the other's case or proposal.
-        raise Invalid(f"case: it is in the queue {case.queue}, and {action} belongs to another.")
+        raise Invalid(
+            gettext("case: it is in the queue {queue}, and {action} belongs to another.").format(
+                queue=case.queue, action=action
+            )
+        )
     return case

@@ -1,4 +1,5 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
+from django.utils.translation import gettext
 
 from accounts.models import AGENTS, User
 from approvals.models import Action, Decision, Proposal, State
@@ -19,7 +20,11 @@ def one(user: User, proposal_id: int) -> Proposal:
     try:
         return visible_proposals(user).get(pk=proposal_id)
     except Proposal.DoesNotExist:
-        raise NotFound(f"There is no proposal {proposal_id} that you may see.") from None
+        raise NotFound(
+            gettext("There is no proposal {proposal_id} that you may see.").format(
+                proposal_id=proposal_id
+            )
+        ) from None
 
 
 def waiting_for(user: User) -> QuerySet[Proposal]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.utils.html import escape
+from django.utils.translation import gettext
 
 from approvals.arguments import shown
 
@@ -38,9 +39,9 @@ class ArgumentForm(forms.Form):
 
     def ask_why(self, suggested: str) -> None:
         self.fields[REASON] = forms.CharField(
-            label="Why",
+            label=gettext("Why"),
             widget=forms.Textarea({"rows": 3}),
-            help_text="Approvers read this.",
+            help_text=gettext("Approvers read this."),
             initial=suggested,
         )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from common.text import count
+from django.contrib.humanize.templatetags.humanize import intcomma
 
 
 class Part(NamedTuple):
@@ -50,11 +50,11 @@ class Chart:
         return bars
 
 
-def over_time(title: str, times: Sequence[datetime], noun: str, columns: int = 40) -> Chart | None:
+def over_time(title: str, times: Sequence[datetime], columns: int = 40) -> Chart | None:
     if len(set(times)) < 2:
         return None
     first, last = min(times), max(times)
     step = max(timedelta(microseconds=1), (last - first) / columns)
     counts = Counter(min(columns - 1, (time - first) // step) for time in times)
-    parts = [[Part("plain", counts[at], count(counts[at], noun))] for at in range(columns)]
+    parts = [[Part("plain", counts[at], intcomma(counts[at]))] for at in range(columns)]
     return Chart(title, parts, [first, last])

@@ -6,30 +6,31 @@ from functools import cached_property
 from statistics import median
 from urllib.parse import urlencode
 
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import Count, Max, Sum
 from django.urls import reverse
+from django.utils import dateformat
+from django.utils.translation import gettext, gettext_lazy, ngettext
 
 from agents import record
 from agents.models import Spend
 from approvals.models import Choice, Decision
-from common.text import count
 from console import filters
 from console.charts import Chart, Part
+from console.words import word
 from triage import figures, misses
 from triage.models import Case, Lesson, Queue
 
 # Bounds on what one page reads. A team answers fewer than these in a month.
 VERDICTS_READ, DECISIONS_READ = 3_000, 500
 SIGNATURES_LISTED = 6
-AGES = {"Today": (0, 0), "Yesterday": (1, 1), "2–7 days": (2, 7), "Older": (8, 36_500)}
-OUTCOME_NAMES = {
-    figures.AUTO: "closed automatically",
-    "noise": "noise",
-    "expected": "expected",
-    figures.DONE: "done",
-    "real": "real",
-    figures.WAITING: "waiting",
+AGES = {
+    gettext_lazy("Today"): (0, 0),
+    gettext_lazy("Yesterday"): (1, 1),
+    gettext_lazy("2–7 days"): (2, 7),
+    gettext_lazy("Older"): (8, 36_500),
 }
+STACKED = (figures.AUTO, "noise", "expected", figures.DONE, "real", figures.WAITING)
 
 
 @dataclass
@@ -63,8 +64,8 @@ class Dashboard:
     @cached_property
     def outcomes(self) -> list[Part]:
         return [
-            Part(outcome, number, name, self.link(outcome=outcome))
-            for outcome, name in OUTCOME_NAMES.items()
+            Part(outcome, number, word(outcome), self.link(outcome=outcome))
+            for outcome in STACKED
             if (number := self.period.by_outcome[outcome])
         ]
 
@@ -72,13 +73,22 @@ class Dashboard:
     def intake(self) -> Chart:
         def parts(day: date) -> list[Part]:
             return [
-                Part(kind, n, f"{day}: {n:,} {name}", self.link(since=day, until=day, outcome=kind))
-                for kind, name in OUTCOME_NAMES.items()
+                Part(
+                    kind,
+                    n,
+                    f"{day}: {word(kind)} ×{intcomma(n)}",
+                    self.link(since=day, until=day, outcome=kind),
+                )
+                for kind in STACKED
                 if (n := self.period.by_day[day, kind])
             ]
 
         days = self.period.days
-        return Chart("Cases each day", list(map(parts, days)), [f"{days[0]:%d %b}", "today"])
+        return Chart(
+            gettext("Cases each day"),
+            list(map(parts, days)),
+            [dateformat.format(days[0], "d M"), gettext("today")],
+        )
 
     @cached_property
     def misses(self) -> misses.Misses:
@@ -91,7 +101,7 @@ class Dashboard:
             since, until = today - timedelta(days=most), today - timedelta(days=least)
             number = sum(n for day, n in self.period.open_by_day.items() if since <= day <= until)
             link = self.link(state="open", since=since, until=until)
-            parts.append(Part(figures.WAITING, number, name, link))
+            parts.append(Part(figures.WAITING, number, str(name), link))
         return parts
 
     @property
@@ -148,7 +158,13 @@ class Dashboard:
         )
         cases = Case.objects.only("title").in_bulk(top)
         return [
-            (cases[pk], count(times, "verdict"), self.link(like=pk, outcome="noise"))
+            (
+                cases[pk],
+                ngettext("{number} verdict", "{number} verdicts", times).format(
+                    number=intcomma(times)
+                ),
+                self.link(like=pk, outcome="noise"),
+            )
             for pk, times in top.items()
         ]
 

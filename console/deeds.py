@@ -4,11 +4,13 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from django.http import QueryDict
+from django.utils.translation import gettext, ngettext
 
 from accounts.models import User
 from common.errors import Invalid
-from common.text import count, spell_duration
+from common.text import spell_duration
 from console.pages import number
+from console.words import word
 from triage import claims, comments, requests, reshaping, verdicts
 from triage.models import Case
 from triage.vocabulary import Verdict
@@ -24,50 +26,85 @@ def perform(id: int, actor: User, form: QueryDict) -> Done:
     if do in Verdict.values:
         verdict = Verdict(do)
         case = verdicts.give_verdict(id, actor=actor, verdict=verdict, note=note, version=version)
-        stays = " It is yours until it is resolved." if verdict == Verdict.REAL else ""
-        return Done(case, f"{case} marked {do}.{stays}")
+        if verdict == Verdict.REAL:
+            return Done(
+                case,
+                gettext("Case {id} marked real. It is yours until it is resolved.").format(
+                    id=case.pk
+                ),
+            )
+        return Done(
+            case, gettext("Case {id} marked {verdict}.").format(id=case.pk, verdict=word(verdict))
+        )
     if minutes := form.get("snooze"):
         span = timedelta(minutes=min(number(minutes) or 0, 10**6))
         case = claims.snooze(id, actor=actor, span=span, note=note, version=version)
-        return Done(case, f"{case} snoozed for {spell_duration(span)}." if span else "Woken.")
+        return Done(
+            case,
+            gettext("Case {id} snoozed for {span}.").format(id=case.pk, span=spell_duration(span))
+            if span
+            else gettext("Woken."),
+        )
     if queue := form.get("send-to") or (do == "send" and form.get("queue")):
         case = requests.send_to(id, actor=actor, queue=queue, note=note, version=version)
-        return Done(case, f"{case} sent to {case.queue}.")
+        return Done(
+            case, gettext("Case {id} sent to {queue}.").format(id=case.pk, queue=case.queue)
+        )
     if queue := form.get("move-to"):
         case = reshaping.move(id, actor=actor, queue=queue, note=note, version=version)
-        return Done(case, f"{case} moved to {case.queue}.")
+        return Done(
+            case, gettext("Case {id} moved to {queue}.").format(id=case.pk, queue=case.queue)
+        )
     if name := form.get("assign-to"):
         case = claims.assign(id, actor=actor, to=name, note=note, version=version)
-        return Done(case, f"{case} assigned to {case.claimed_by}.")
+        return Done(
+            case,
+            gettext("Case {id} assigned to {claimed_by}.").format(
+                id=case.pk, claimed_by=case.claimed_by
+            ),
+        )
     match do:
         case "undo":
-            return Done(verdicts.undo(id, actor=actor), "Undone. It teaches nothing now.")
+            return Done(verdicts.undo(id, actor=actor), gettext("Undone. It teaches nothing now."))
         case "resolve":
             case = verdicts.resolve(id, actor=actor, note=note, version=version)
-            return Done(case, f"{case} resolved.")
+            return Done(case, gettext("Case {id} resolved.").format(id=case.pk))
         case "reopen":
-            return Done(verdicts.reopen(id, actor=actor, note=note), "Reopened.")
+            return Done(verdicts.reopen(id, actor=actor, note=note), gettext("Reopened."))
         case "claim" | "take-over":
-            return Done(claims.claim(id, actor=actor, take_over=do == "take-over"), "Claimed.")
+            return Done(
+                claims.claim(id, actor=actor, take_over=do == "take-over"), gettext("Claimed.")
+            )
         case "release":
-            return Done(claims.release(id, actor=actor), "Released.")
+            return Done(claims.release(id, actor=actor), gettext("Released."))
         case "comment":
-            return Done(comments.comment(id, actor=actor, text=note), "Comment added.")
+            return Done(comments.comment(id, actor=actor, text=note), gettext("Comment added."))
         case "merge":
             case, left_out = reshaping.merge(id, shown_in(form), actor=actor)
-            changed = f" Left out, as they have changed: {left_out}." if left_out else ""
-            return Done(case, f"{case} now leads {count(case.member_count, 'other')}.{changed}")
+            said = ngettext(
+                "Case {id} now leads {number} other.",
+                "Case {id} now leads {number} others.",
+                case.member_count,
+            ).format(id=case.pk, number=case.member_count)
+            changed = gettext("Left out, as they have changed: {left_out}.").format(
+                left_out=left_out
+            )
+            return Done(case, f"{said} {changed}" if left_out else said)
         case "split-off":
             case = reshaping.split_off(id, actor=actor)
-            return Done(case, f"{case} stands alone again.")
+            return Done(case, gettext("Case {id} stands alone again.").format(id=case.pk))
         case "split":
             case = reshaping.split(id, form.getlist("series"), actor=actor)
-            return Done(case, f"{case} has the alerts that you chose.")
+            return Done(
+                case, gettext("Case {id} has the alerts that you chose.").format(id=case.pk)
+            )
         case "ask" | "tell":
             text = form.get("message", "")
             case = requests.write_to_requester(id, actor=actor, text=text, is_question=do == "ask")
-            return Done(case, "The requester has your message.")
-    raise Invalid("Choose a queue." if do == "send" else "Choose what to do with the case.")
+            return Done(case, gettext("The requester has your message."))
+    raise Invalid(
+        gettext("Choose a queue.") if do == "send" else gettext("Choose what to do with the case.")
+    )
 
 
 def shown_in(form: QueryDict) -> dict[int, int | None]:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from django.utils.translation import gettext
+
 from accounts.models import User
 from agents import roles
 from agents.models import Finding
@@ -110,7 +112,8 @@ class Evidence:
             return None
         latest = self.case.alerts.order_by("-joined")[:ALERTS_CHARTED]
         times = list(latest.values_list("occurred_at", flat=True))
-        return charts.over_time(f"The latest {len(times):,} alerts, over time", times, "alert")
+        title = gettext("The latest {number} alerts, over time").format(number=len(times))
+        return charts.over_time(title, times)
 
     @cached_property
     def advice(self) -> Advice:

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
 from django.db.models import Q, QuerySet
+from django.utils.functional import Promise
+from django.utils.translation import gettext, gettext_lazy
 
 from agents import record
 from common.errors import Invalid
 from common.text import storable
+from console.words import word
 from triage import figures, intrusions, search, sightings
 from triage.models import Case, Queue, Source
 from triage.vocabulary import Severity
@@ -19,7 +22,7 @@ SIGHTINGS = 2_000
 
 @dataclass(frozen=True)
 class Filter:
-    label: str
+    label: str | Promise
     # Raises ValueError or LookupError for a value that it does not know.
     narrow: Callable[[str, Queue], Q]
     spell: Callable[[str], object] = str
@@ -68,17 +71,23 @@ def span_name(place: int) -> str:
 
 
 FILTERS = {
-    "severity": Filter("At least", _severity),
-    "source": Filter("Source", lambda name, _: Q(source__in=Source.objects.filter(name=name)[:1])),
-    "entity": Filter("Entity", lambda name, queue: about(name, [queue])),
-    "owner": Filter("Owner", _owner),
-    "outcome": Filter("Outcome", lambda outcome, _: figures.OUTCOMES[outcome]),
-    "state": Filter("State", lambda state, _: {"open": Q(closed_at=None)}[state]),
-    "since": Filter("Began from", lambda day, _: Q(started_at__gte=_midnight(day))),
-    "until": Filter("Began up to", lambda day, _: Q(started_at__lt=_midnight(day, 1))),
-    "like": Filter("Verdicts on cases like", _like),
-    "compared": Filter("Advised by", _compared),
-    "took": Filter("Verdict within", _span, lambda place: span_name(int(place))),
+    "severity": Filter(gettext_lazy("At least"), _severity, word),
+    "source": Filter(
+        gettext_lazy("Source"), lambda name, _: Q(source__in=Source.objects.filter(name=name)[:1])
+    ),
+    "entity": Filter(gettext_lazy("Entity"), lambda name, queue: about(name, [queue])),
+    "owner": Filter(gettext_lazy("Owner"), _owner),
+    "outcome": Filter(gettext_lazy("Outcome"), lambda outcome, _: figures.OUTCOMES[outcome], word),
+    "state": Filter(
+        gettext_lazy("State"), lambda state, _: {"open": Q(closed_at=None)}[state], word
+    ),
+    "since": Filter(gettext_lazy("Began from"), lambda day, _: Q(started_at__gte=_midnight(day))),
+    "until": Filter(
+        gettext_lazy("Began up to"), lambda day, _: Q(started_at__lt=_midnight(day, 1))
+    ),
+    "like": Filter(gettext_lazy("Verdicts on cases like"), _like),
+    "compared": Filter(gettext_lazy("Advised by"), _compared),
+    "took": Filter(gettext_lazy("Verdict within"), _span, lambda place: span_name(int(place))),
 }
 
 
@@ -93,5 +102,9 @@ def apply(queue: Queue, given: Mapping[str, str]) -> QuerySet[Case]:
         try:
             cases = cases if name == "q" else cases.filter(FILTERS[name].narrow(value, queue))
         except (ValueError, LookupError, OverflowError):
-            raise Invalid(f"The filter {name} does not know the value {value!r}.") from None
+            raise Invalid(
+                gettext("The filter {name} does not know the value {value!r}.").format(
+                    name=name, value=value
+                )
+            ) from None
     return search.matching(cases, given.get("q", ""))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from accounts.models import User
 from approvals import selectors as proposals
@@ -26,6 +27,7 @@ class Duty(NamedTuple):
     path: str
     # Set where it is overdue from the start.
     is_now: bool = False
+    is_decision: bool = False
 
 
 def of(user: User) -> list[Duty]:
@@ -36,38 +38,54 @@ def of(user: User) -> list[Duty]:
 
 def _approvals(user: User) -> Iterator[Duty]:
     for each in proposals.unknown_for(user)[:OF_A_KIND]:
-        yield Duty(None, "Check outcome", each.effect, reverse("proposal", args=[each.pk]), True)
+        yield Duty(
+            None, gettext("Check outcome"), each.effect, reverse("proposal", args=[each.pk]), True
+        )
     for each in proposals.waiting_for(user)[: 5 * OF_A_KIND]:
-        yield Duty(each.deadline, "Decide", each.effect, reverse("proposal", args=[each.pk]))
+        yield Duty(
+            each.deadline,
+            gettext("Decide"),
+            each.effect,
+            reverse("proposal", args=[each.pk]),
+            is_decision=True,
+        )
 
 
 def _cases(user: User) -> Iterator[Duty]:
     mine = lifecycle.in_line().filter(claimed_by=user, queue__in=rights.queues_of(user))
     for case in mine.order_by(*BY_URGENCY)[:OF_A_KIND]:
         due = case.respond_by if case.awaits_response or case.is_late else case.claimed_until
-        yield Duty(due, "Your case", case.title, reverse("case", args=[case.pk]))
+        yield Duty(due, gettext("Your case"), case.title, reverse("case", args=[case.pk]))
     # Each queue's late cases are one line, so that a backlog cannot bury a decision.
     for queue in rights.supervised_by(user):
         late = queue.cases.filter(is_late=True)
         if worst := late.order_by(*BY_URGENCY).first():
-            text = f"{capped(late)} in {queue}, such as: {worst.title}"
+            text = gettext("{number} in {queue}, such as: {title}").format(
+                number=capped(late), queue=queue, title=worst.title
+            )
             path = reverse("queue", args=[queue.name]) + "?tab=late"
-            yield Duty(worst.respond_by, "Late cases", text, path)
+            yield Duty(worst.respond_by, gettext("Late cases"), text, path)
 
 
 def _oversight(user: User) -> Iterator[Duty]:
     nav = Navigation(user)
     for miss in nav.misses[:OF_A_KIND]:
-        text = f"Case {miss.missed_id} closed automatically, and was real."
-        yield Duty(None, "A miss", text, reverse("closing", args=[miss.queue.name]), True)
+        text = gettext("Case {missed_id} closed automatically, and was real.").format(
+            missed_id=miss.missed_id
+        )
+        yield Duty(None, gettext("A miss"), text, reverse("closing", args=[miss.queue.name]), True)
     if nav.supervises and (oldest := audits.waiting_for(user).first()):
-        text = f"{nav.audits} waiting. Learned closing pauses if they go unanswered."
-        yield Duty(oldest.ready_at + AUDIT_PATIENCE, "Audits", text, reverse("audits"))
+        text = gettext("{audits} waiting. Learned closing pauses if they go unanswered.").format(
+            audits=nav.audits
+        )
+        yield Duty(oldest.ready_at + AUDIT_PATIENCE, gettext("Audits"), text, reverse("audits"))
     if nav.supervises and nav.dead_letters:
-        text = f"{nav.dead_letters} could not be read, and may hold alerts."
-        yield Duty(None, "Dead letters", text, reverse("sources"))
+        text = gettext("{dead_letters} could not be read, and may hold alerts.").format(
+            dead_letters=nav.dead_letters
+        )
+        yield Duty(None, gettext("Dead letters"), text, reverse("sources"))
     soon = (clock.now() + REVIEW_WARNING).date()
     rules = Rule.objects.filter(owner=user, is_active=True, review_by__lte=soon)
     for rule in rules.filter(queue__in=rights.queues_of(user))[:OF_A_KIND]:
         stops = datetime.combine((rule.review_by or soon) + timedelta(days=1), time(), UTC)
-        yield Duty(stops, "Review rule", rule.name, reverse("rule", args=[rule.pk]))
+        yield Duty(stops, gettext("Review rule"), rule.name, reverse("rule", args=[rule.pk]))

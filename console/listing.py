@@ -8,6 +8,8 @@ from typing import NamedTuple, Self
 from urllib.parse import urlencode
 
 from django.db.models import Q, QuerySet, prefetch_related_objects
+from django.utils.functional import Promise
+from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from accounts.models import User
 from common import clock
@@ -27,7 +29,7 @@ IN_A_ROW = (
 
 
 class Tab(NamedTuple):
-    label: str
+    label: str | Promise
     cases: Q
     order: tuple[str, ...]
     # The others are reached by links, and are shown only while they are open.
@@ -37,14 +39,21 @@ class Tab(NamedTuple):
 # Cases that the agents are still at are in line too: nothing waits unseen.
 IN_LINE = Q(closed_at=None, lead=None, snoozed_until=None)
 TABS = {
-    "open": Tab("Open", IN_LINE, BY_URGENCY),
-    "mine": Tab("Mine", Q(claimed_by__isnull=False), BY_URGENCY),
-    "late": Tab("Late", Q(is_late=True), BY_URGENCY, False),
-    "snoozed": Tab("Snoozed", Q(snoozed_until__isnull=False), ("snoozed_until", "pk")),
-    "auto": Tab("Auto-closed", Q(closer__gt=""), ("-closed_at", "-pk")),
-    "closed": Tab("Closed", Q(closed_at__isnull=False, closer=""), ("-closed_at", "-pk"), False),
-    "all": Tab("All", Q(), ("-started_at", "-pk")),
-    "advised": Tab("Would close", Q(advised=True), ("-pk",), False),
+    "open": Tab(pgettext_lazy("cases", "Open"), IN_LINE, BY_URGENCY),
+    "mine": Tab(gettext_lazy("Mine"), Q(claimed_by__isnull=False), BY_URGENCY),
+    "late": Tab(pgettext_lazy("cases", "Late"), Q(is_late=True), BY_URGENCY, False),
+    "snoozed": Tab(
+        gettext_lazy("Snoozed"), Q(snoozed_until__isnull=False), ("snoozed_until", "pk")
+    ),
+    "auto": Tab(gettext_lazy("Auto-closed"), Q(closer__gt=""), ("-closed_at", "-pk")),
+    "closed": Tab(
+        pgettext_lazy("cases", "Closed"),
+        Q(closed_at__isnull=False, closer=""),
+        ("-closed_at", "-pk"),
+        False,
+    ),
+    "all": Tab(gettext_lazy("All"), Q(), ("-started_at", "-pk")),
+    "advised": Tab(gettext_lazy("Would close"), Q(advised=True), ("-pk",), False),
 }
 
 
@@ -77,7 +86,7 @@ class Listing:
     def tabs(self) -> list[tuple[str, str, str]]:
         """The name, label and parameters of each."""
         return [
-            (name, tab.label, urlencode({"tab": name} | self.given))
+            (name, str(tab.label), urlencode({"tab": name} | self.given))
             for name, tab in TABS.items()
             if tab.is_always_shown or name == self.tab
         ]
@@ -91,7 +100,7 @@ class Listing:
         """Each filter in use: its label, its value, and the parameters without it."""
         return [
             (
-                each.label,
+                str(each.label),
                 each.spell(self.given[name]),
                 urlencode({"tab": self.tab} | {k: v for k, v in self.given.items() if k != name}),
             )

@@ -4,28 +4,15 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest
+from django.utils.translation import get_language, gettext
 
 from accounts import services
 from accounts.models import User, declared_users
+from console import languages
 from console.models import Way
 from console.notify import deliveries
 from trail import services as trail
 from trail.events import Event
-
-INVITATION = """\
-{actor} has invited you to Watchdesk. You will sign in as {name}.
-
-Choose your password here. The link works once, within three days.
-
-{link}
-"""
-RESET = """\
-Someone asked to reset the Watchdesk password of {name}. If it was not you, ignore this.
-
-Choose a new password here. The link works once, within three days.
-
-{link}
-"""
 
 
 def can_mail(user: User) -> bool:
@@ -35,8 +22,12 @@ def can_mail(user: User) -> bool:
 @transaction.atomic
 def invite(user: User, *, actor: User) -> None:
     link = settings.LINK_URL + services.invite(user, actor=actor)
-    text = INVITATION.format(actor=actor, name=user.username, link=link)
-    deliveries.add(Way.EMAIL, user, "Your invitation to Watchdesk", text)
+    with languages.of(user):
+        text = gettext(
+            "{actor} has invited you to Watchdesk. You will sign in as {name}.\n\n"
+            "Choose your password here. The link works once, within three days.\n\n{link}\n"
+        ).format(actor=actor, name=user.username, link=link)
+        deliveries.add(Way.EMAIL, user, gettext("Your invitation to Watchdesk"), text)
 
 
 @transaction.atomic
@@ -47,8 +38,14 @@ def reset(name_or_address: str) -> None:
         # Someone who has only single sign-on must not get a way round it.
         if can_mail(user) and user.has_usable_password():
             link = settings.LINK_URL + services.password_path(user)
-            text = RESET.format(name=user.username, link=link)
-            deliveries.add(Way.EMAIL, user, "Reset your Watchdesk password", text)
+            with languages.of(user, otherwise=get_language()):
+                text = gettext(
+                    "Someone asked to reset the Watchdesk password of {name}. "
+                    "If it was not you, ignore this.\n\n"
+                    "Choose a new password here. The link works once, within three days.\n\n"
+                    "{link}\n"
+                ).format(name=user.username, link=link)
+                deliveries.add(Way.EMAIL, user, gettext("Reset your Watchdesk password"), text)
             trail.record(trail.draft(Event.RESET_ASKED, name=user.username))
 
 

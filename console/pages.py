@@ -10,13 +10,13 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext
 from django_htmx.middleware import HtmxDetails
 
 from accounts.models import User
 from common.errors import Forbidden, Refusal
 
 P = ParamSpec("P")
-SIGNED_OUT = "You are signed out. Sign in again in another tab to keep what you have typed."
 
 
 class Request(HttpRequest):
@@ -34,7 +34,13 @@ def signed_in(view: View[P]) -> View[P]:
     def guarded(request: Request, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponseBase:
         if not request.user.is_authenticated:
             if request.htmx:
-                return _plain(SIGNED_OUT, 401)
+                return _plain(
+                    gettext(
+                        "You are signed out. Sign in again in another tab "
+                        "to keep what you have typed."
+                    ),
+                    401,
+                )
             return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
         response = view(request, *args, **kwargs)
         # One URL serves a page and its fragment, and both go stale at once.
@@ -48,7 +54,7 @@ def for_administrators(view: View[P]) -> View[P]:
     @wraps(view)
     def guarded(request: Request, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponseBase:
         if not request.user.is_superuser:
-            raise Forbidden("This page is for administrators.")
+            raise Forbidden(gettext("This page is for administrators."))
         return view(request, *args, **kwargs)
 
     return signed_in(guarded)

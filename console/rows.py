@@ -2,14 +2,18 @@
 
 from typing import NamedTuple
 
-from common.text import count
+from django.contrib.humanize.templatetags.humanize import intcomma
+from django.utils.translation import gettext, ngettext
+
 from console import times
+from console.words import word
 from triage.models import Case
 from triage.vocabulary import Criticality, ReasonCode, Severity, State
 
 
 class Row(NamedTuple):
     id: str
+    tick: str
     title: str
     time: str
     lateness: str
@@ -24,34 +28,40 @@ class Row(NamedTuple):
 def of(case: Case, may_audit: bool) -> Row:
     """One who may audit is not told what closed a case, since it may be theirs to check."""
     if case.snoozed_until:
-        time = f"back {times.ago_or_ahead(case.snoozed_until)}"
+        time = gettext("back {when}").format(when=times.ago_or_ahead(case.snoozed_until))
     elif case.awaits_response or case.is_late:
         time = times.left(case.respond_by)
     else:
         time = times.ago_or_ahead(case.last_seen)
-    size = f"×{case.alert_count:,}" if case.alert_count > 1 else ""
+    if case.member_count:
+        cases = case.member_count + 1
+        size = ngettext("{number} case", "{number} cases", cases).format(number=cases)
+    else:
+        size = f"×{intcomma(case.alert_count)}" if case.alert_count > 1 else ""
     return Row(
         str(case.pk),
+        gettext("Tick case {id}").format(id=case.pk),
         case.title,
         time,
         "late" if case.is_late else "",
         "tag" if case.is_request else f"severity s{case.severity}",
-        "request" if case.is_request else Severity(case.severity).label,
+        word("request" if case.is_request else Severity(case.severity).label),
         case.entity,
-        count(case.member_count + 1, "case") if case.member_count else size,
+        size,
         *_tag(case, may_audit),
     )
 
 
 def _tag(case: Case, may_audit: bool) -> tuple[str, str]:
     if case.verdict:
-        return case.verdict, case.verdict
+        return word(case.verdict), case.verdict
     if case.closer:
-        return "auto-closed" if may_audit else ReasonCode(case.reason_code).label.lower(), ""
+        return word("auto-closed" if may_audit else ReasonCode(case.reason_code).label.lower()), ""
     if case.claimed_by_id:
         return str(case.claimed_by), ""
     if case.advised:
-        return "would close", "machine"
+        return gettext("would close"), "machine"
     if case.criticality > Criticality.MEDIUM:
-        return f"{Criticality(case.criticality).label} asset", "warn"
-    return "new" if case.state == State.NEW else "", ""
+        criticality = word(Criticality(case.criticality).label)
+        return gettext("{criticality} asset").format(criticality=criticality), "warn"
+    return word("new") if case.state == State.NEW else "", ""

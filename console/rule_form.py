@@ -5,6 +5,7 @@ from typing import Any
 
 from django import forms
 from django.utils.text import slugify
+from django.utils.translation import gettext, gettext_lazy
 
 from common import clock
 from common.errors import Invalid
@@ -21,32 +22,46 @@ MOMENT = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"
 class RuleForm(forms.Form):
     name = forms.RegexField(
         r"^\w[\w.@+-]*$",
+        label=gettext_lazy("Name"),
         max_length=100,
-        error_messages={"invalid": "Use letters, digits and . @ + - _, with no spaces."},
+        error_messages={
+            "invalid": gettext_lazy("Use letters, digits and . @ + - _, with no spaces.")
+        },
     )
     condition = forms.CharField(
+        label=gettext_lazy("Condition"),
         widget=forms.Textarea({"rows": 3, "class": "code", "spellcheck": "false"}),
-        help_text="CEL over title, host, ip, user, severity, source, asset, fields, lookups.",
+        help_text=gettext_lazy(
+            "CEL over title, host, ip, user, severity, source, asset, fields, lookups."
+        ),
     )
     rationale = forms.CharField(
+        label=gettext_lazy("Rationale"),
         max_length=10_000,
         widget=forms.Textarea({"rows": 2}),
-        help_text="Every case that it closes shows this as the reason.",
+        help_text=gettext_lazy("Every case that it closes shows this as the reason."),
     )
     review_by = forms.DateField(
+        label=gettext_lazy("Review by"),
         required=False,
         widget=forms.DateInput({"type": "date"}, format="%Y-%m-%d"),
-        help_text="It stops after this day, in UTC.",
+        help_text=gettext_lazy("It stops after this day, in UTC."),
     )
-    starts_at = forms.DateTimeField(required=False, widget=MOMENT, label="Window starts")
+    starts_at = forms.DateTimeField(
+        required=False, widget=MOMENT, label=gettext_lazy("Window starts")
+    )
     ends_at = forms.DateTimeField(
         required=False,
         widget=MOMENT,
-        label="Window ends",
-        help_text="Only for maintenance, in your time zone. What still fires then reopens.",
+        label=gettext_lazy("Window ends"),
+        help_text=gettext_lazy(
+            "Only for maintenance, in your time zone. What still fires then reopens."
+        ),
     )
     critical_assets = forms.CharField(
-        required=False, help_text="The critical assets on which it may close, with commas between."
+        label=gettext_lazy("Critical assets"),
+        required=False,
+        help_text=gettext_lazy("The critical assets on which it may close, with commas between."),
     )
 
     def clean_condition(self) -> str:
@@ -67,11 +82,15 @@ class RuleForm(forms.Form):
         data, now = self.cleaned_data, clock.now()
         review_by, starts_at, ends_at = map(data.get, ["review_by", "starts_at", "ends_at"])
         if not (review_by or ends_at):
-            self.add_error("review_by", "Give a review date, or the end of a maintenance window.")
+            self.add_error(
+                "review_by", gettext("Give a review date, or the end of a maintenance window.")
+            )
         elif review_by and not now.date() <= review_by <= (now + LONGEST_REVIEW).date():
-            self.add_error("review_by", "Choose a day within the next two years.")
+            self.add_error("review_by", gettext("Choose a day within the next two years."))
         if ends_at and not max(now, starts_at or now) < ends_at <= now + LONGEST_REVIEW:
-            self.add_error("ends_at", "It must end after it starts, in the next two years.")
+            self.add_error(
+                "ends_at", gettext("It must end after it starts, in the next two years.")
+            )
         return data
 
     def fill(self, rule: Rule) -> None:

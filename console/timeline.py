@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from accounts.models import User
+from console import words
 from trail.models import Entry
 from triage import audits, rights
 
@@ -13,6 +14,10 @@ class Line:
     entry: Entry
     actor: User | None
     why: str
+
+    @property
+    def sentence(self) -> str:
+        return words.sentence(self.entry)
 
 
 def lines(entries: Iterable[Entry]) -> list[Line]:

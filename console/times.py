@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from django.utils.translation import gettext
+
 from common import clock
 
 
@@ -16,10 +18,13 @@ def span(length: timedelta) -> str:
 def ago_or_ahead(moment: datetime) -> str:
     gap = clock.now() - moment
     if gap < timedelta(0):
-        return f"in {span(gap)}"
-    return "just now" if gap < timedelta(seconds=45) else f"{span(gap)} ago"
+        return gettext("in {span}").format(span=span(gap))
+    if gap < timedelta(seconds=45):
+        return gettext("just now")
+    return gettext("{span} ago").format(span=span(gap))
 
 
 def left(deadline: datetime) -> str:
     gap = deadline - clock.now()
-    return f"{span(gap)} left" if gap > timedelta(0) else f"{span(gap)} late"
+    words = gettext("{span} left") if gap > timedelta(0) else gettext("{span} late")
+    return words.format(span=span(gap))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from django import forms
 from django.conf import settings
+from django.utils.translation import gettext, gettext_lazy
 
 from common.errors import Invalid, Refusal, TooLarge
 from common.text import storable
@@ -22,22 +23,29 @@ class FileOptions(forms.Form):
 
     dates = forms.ChoiceField(
         label="--dates",
-        help_text="How to read 03/04/2026.",
-        choices=[("", "as the file shows"), *((each.value, each.value) for each in DateOrder)],
+        help_text=gettext_lazy("How to read 03/04/2026."),
+        choices=[
+            ("", gettext_lazy("as the file shows")),
+            *((each.value, each.value) for each in DateOrder),
+        ],
         required=False,
     )
     encoding = forms.ChoiceField(
         label="--encoding", choices=[("", "UTF-8"), *((e, e) for e in ENCODINGS)], required=False
     )
     sheet = forms.CharField(
-        label="--sheet", help_text="Of a workbook with several tables.", required=False
+        label="--sheet",
+        help_text=gettext_lazy("Of a workbook with several tables."),
+        required=False,
     )
 
 
 def options(request: Request) -> tuple[str | None, DateOrder | None, str | None]:
     form = FileOptions(request.POST)
     if not form.is_valid():
-        raise Invalid(f"{', '.join(form.errors)}: choose from the list.")
+        raise Invalid(
+            gettext("{errors}: choose from the list.").format(errors=", ".join(form.errors))
+        )
     given = form.cleaned_data
     return (
         given["encoding"] or None,
@@ -50,7 +58,11 @@ def check_size(request: Request) -> None:
     """The server reads no further, so a larger file would arrive cut short."""
     limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if (number(str(request.META.get("CONTENT_LENGTH"))) or 0) > limit:
-        raise TooLarge(f"An upload may be {limit // 2**20} MB. Load a larger file by command.")
+        raise TooLarge(
+            gettext("An upload may be {limit} MB. Load a larger file by command.").format(
+                limit=limit // 2**20
+            )
+        )
 
 
 @contextmanager
@@ -58,7 +70,7 @@ def saved(request: Request) -> Iterator[Path]:
     """Under its own name, which says how it is read and is all that a refusal shows of its path."""
     check_size(request)
     if (upload := request.FILES.get("file")) is None:
-        raise Invalid("Choose a file.")
+        raise Invalid(gettext("Choose a file."))
     name = storable(upload.name or "").encode()[-200:].decode(errors="ignore")
     content = bodies.unpacked(upload.read(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
     if not content.startswith(bodies.GZIP):

@@ -14,6 +14,7 @@ from django.utils.safestring import SafeString
 
 # Set by zone.js.
 COOKIE = "watchdesk_zone"
+FOR_MACHINES = ("/api/", "/v2/", "/healthz")
 View = Callable[[HttpRequest], HttpResponse]
 
 
@@ -25,7 +26,7 @@ def known() -> frozenset[str]:
 
 def viewers_zone(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
-        if request.path.startswith(("/api/", "/healthz")):
+        if request.path.startswith(FOR_MACHINES):
             return get_response(request)
         name = getattr(request.user, "time_zone", "") or request.COOKIES.get(COOKIE)
         with timezone.override(name if name in known() else "UTC"):

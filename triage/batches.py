@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from django.utils.translation import gettext, gettext_noop
+
 from accounts.models import User
 from accounts.services import require_person
 from common.errors import Invalid
@@ -23,14 +25,16 @@ class Result:
 def why_not(case: Case, actor: User) -> str:
     """Why a verdict on many leaves this one out, if it does."""
     reasons = {
-        "It is in a queue that you only read.": not rights.works(actor, case.queue_id),
-        "It is closed.": case.is_closed,
-        "It is a request.": case.is_request,
-        "It is real.": case.verdict == Verdict.REAL,
-        "It is merged with others.": case.is_merged,
-        "Someone else has it.": case.claimed_by_id not in (None, actor.pk),
+        gettext_noop("It is in a queue that you only read."): not rights.works(
+            actor, case.queue_id
+        ),
+        gettext_noop("It is closed."): case.is_closed,
+        gettext_noop("It is a request."): case.is_request,
+        gettext_noop("It is real."): case.verdict == Verdict.REAL,
+        gettext_noop("It is merged with others."): case.is_merged,
+        gettext_noop("Someone else has it."): case.claimed_by_id not in (None, actor.pk),
     }
-    return next((reason for reason, applies in reasons.items() if applies), "")
+    return next((gettext(reason) for reason, applies in reasons.items() if applies), "")
 
 
 def give_verdicts(
@@ -40,14 +44,16 @@ def give_verdicts(
     require_person(actor)
     note, result = written(note, "note"), Result([], [])
     if not 0 < len(shown) <= MOST:
-        raise Invalid(f"Choose from 1 to {MOST} cases.")
+        raise Invalid(gettext("Choose from 1 to {most} cases.").format(most=MOST))
     visible = selectors.visible_cases(actor)
     for case_id, version in shown.items():
         # One at a time, so that others' verdicts and intake need not wait for all of them.
         with lifecycle.changing_cases():
             if (case := visible.filter(pk=case_id).first()) is None:
                 continue
-            has_changed = "It has changed since you saw it." * (case.version != version)
+            has_changed = (
+                gettext("It has changed since you saw it.") if case.version != version else ""
+            )
             if reason := why_not(case, actor) or has_changed:
                 result.skipped.append((case, reason))
             else:

@@ -3,6 +3,8 @@
 from collections import Counter
 from datetime import timedelta
 
+from django.utils.translation import gettext
+
 from accounts.models import User
 from common import clock
 from common.errors import Conflict, Invalid
@@ -23,7 +25,11 @@ def claim(case_id: int, *, actor: User, take_over: bool = False, lasting: bool =
         selectors.require_open(case)
         is_mine = case.claimed_by_id == actor.pk
         if case.claimed_by and not (is_mine or take_over):
-            raise Conflict(f"{case.claimed_by} has already claimed this case.")
+            raise Conflict(
+                gettext("{claimed_by} has already claimed this case.").format(
+                    claimed_by=case.claimed_by
+                )
+            )
         lasting = lasting or case.verdict == Verdict.REAL or (is_mine and not case.claimed_until)
         lifecycle.attend(case, actor.pk, lasting=lasting)
         if is_mine:
@@ -44,7 +50,11 @@ def assign(
         selectors.require_current(case, actor, version)
         owner = rights.workers_in(case.queue_id).filter(username=storable(to)).first()
         if owner is None:
-            raise Invalid(f"to: nobody named {to!r} works in the queue {case.queue}.")
+            raise Invalid(
+                gettext("to: nobody named {to!r} works in the queue {queue}.").format(
+                    to=to, queue=case.queue
+                )
+            )
         case.claimed_by, case.claimed_until, case.snoozed_until = owner, None, None
         entry = lifecycle.entry(
             Event.CASE_ASSIGNED, case, actor=actor, why=note, name=owner.username, told=[owner.pk]
@@ -56,9 +66,11 @@ def assign(
 def release(case_id: int, *, actor: User) -> Case:
     with selectors.answering(case_id, actor) as case:
         if case.claimed_by_id != actor.pk:
-            raise Conflict("You have not claimed this case.")
+            raise Conflict(gettext("You have not claimed this case."))
         if case.verdict == Verdict.REAL:
-            raise Conflict("A real case keeps an owner until it is resolved or taken over.")
+            raise Conflict(
+                gettext("A real case keeps an owner until it is resolved or taken over.")
+            )
         _let_go(case)
         _save(case, lifecycle.entry(Event.CASE_RELEASED, case, actor=actor))
         # The claim may have been all that kept it open.
@@ -72,12 +84,18 @@ def snooze(
     """It comes back after `span`, or as soon as it gets more severe. No span wakes it now."""
     note = written(note, "note")
     if span > LONGEST_SNOOZE:
-        raise Invalid(f"A case can be snoozed for {spell_duration(LONGEST_SNOOZE)} at most.")
+        raise Invalid(
+            gettext("A case can be snoozed for {longest_snooze} at most.").format(
+                longest_snooze=spell_duration(LONGEST_SNOOZE)
+            )
+        )
     with selectors.answering(case_id, actor) as case:
         selectors.require_open(case)
         selectors.require_current(case, actor, version)
         if case.claimed_by_id not in (None, actor.pk):
-            raise Conflict(f"{case.claimed_by} has claimed this case.")
+            raise Conflict(
+                gettext("{claimed_by} has claimed this case.").format(claimed_by=case.claimed_by)
+            )
         if span:
             case.snoozed_until = clock.now() + span
             case.awaits_response = case.is_late = False

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext
 
 from accounts.models import User
 from common import bulk, clock
@@ -48,7 +49,7 @@ def submit(
     prefill_json = written(json.dumps(prefill or {}), "arguments")
     with lifecycle.changing_cases():
         if (queue := front_desk()) is None:
-            raise Conflict("This desk takes no requests: no queue is its front desk.")
+            raise Conflict(gettext("This desk takes no requests: no queue is its front desk."))
         now, own = clock.now(), key or uuid.uuid4().hex
         case = Case(
             queue=queue,
@@ -77,7 +78,9 @@ def submit(
 def own(requester: User, request_id: int) -> Request:
     case = Case.objects.filter(pk=request_id, request__requester=requester).first()
     if case is None:
-        raise NotFound(f"You have made no request {request_id}.")
+        raise NotFound(
+            gettext("You have made no request {request_id}.").format(request_id=request_id)
+        )
     return case.request
 
 
@@ -138,7 +141,9 @@ def send_to(
         )
         destination = takers.filter(name=written(queue, "queue")).first()
         if destination is None:
-            raise Invalid(f"queue: no queue named {queue!r} takes requests.")
+            raise Invalid(
+                gettext("queue: no queue named {queue!r} takes requests.").format(queue=queue)
+            )
         trail.record(*_move(case, destination, actor=actor, why=note))
         lifecycle.put_in_queue(case)
         case.claimed_by = case.claimed_until = case.snoozed_until = None
@@ -207,6 +212,6 @@ def _teach(request: Request, queue: Queue) -> None:
 
 def _require_open_request(case: Case) -> None:
     if not case.is_request:
-        raise Conflict(f"{case} is not a request.")
+        raise Conflict(gettext("Case {id} is not a request.").format(id=case.pk))
     if case.is_closed:
-        raise Conflict("This request is done. Make a new one.")
+        raise Conflict(gettext("This request is done. Make a new one."))

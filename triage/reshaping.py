@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from django.db.models import Count, Max, Min, QuerySet
+from django.utils.translation import gettext
 
 from accounts.models import User
 from common import bulk
@@ -41,13 +42,19 @@ def merge(case_id: int, others: Mapping[int, int | None], *, actor: User) -> tup
         found = free.filter(pk__in=list(others)[: MOST_MEMBERS + 1]).exclude(pk=case_id)
         taken = [each for each in found if not _is_stale(each, others[each.pk], actor)]
         if case.is_request or not taken:
-            raise Conflict("Nothing to merge: it takes open cases of alerts, in one queue.")
+            raise Conflict(
+                gettext("Nothing to merge: it takes open cases of alerts, in one queue.")
+            )
         heads = [case, *taken]
         lead = max(heads, key=lambda c: (c.verdict == Verdict.REAL, c.member_count, c.priority))
         members = [each for head in heads for each in verdicts.with_members(head)]
         members.remove(lead)
         if len(members) > MOST_MEMBERS:
-            raise Conflict(f"A case can have {MOST_MEMBERS} others merged into it.")
+            raise Conflict(
+                gettext("A case can have {most_members} others merged into it.").format(
+                    most_members=MOST_MEMBERS
+                )
+            )
         joining = [each for each in members if each.lead_id != lead.pk]
         lead.member_count = len(members)
         lead.claimed_version = lead.version = 1 + max(each.version for each in (lead, *members))
@@ -72,7 +79,7 @@ def split_off(case_id: int, *, actor: User) -> Case:
     """Take a merged case out of its lead. It keeps a verdict that it was given there."""
     with selectors.changing(case_id, actor) as case:
         if (lead := case.lead) is None:
-            raise Conflict(f"{case} is not merged into another.")
+            raise Conflict(gettext("Case {id} is not merged into another.").format(id=case.pk))
         lead.member_count, case.lead = lead.member_count - 1, None
         if not case.is_closed:
             lifecycle.put_in_queue(case)
@@ -103,7 +110,7 @@ def split(case_id: int, series: Collection[str], *, actor: User) -> Case:
         selectors.require_open(case)
         leaving = case.alerts.filter(series__in=[storable(each) for each in series])
         if not 0 < leaving.count() < case.alert_count:
-            raise Invalid("Choose some of its alerts, and not all of them.")
+            raise Invalid(gettext("Choose some of its alerts, and not all of them."))
         apart = grouping.set_apart(case, leaving)
         lifecycle.put_in_queue(apart)
         lifecycle.attend(apart, actor.pk)
@@ -130,17 +137,23 @@ def move(
         selectors.require_open(case)
         selectors.require_current(case, actor, version)
         if case.is_request:
-            raise Conflict("A request is sent on, so that the router learns from it.")
+            raise Conflict(gettext("A request is sent on, so that the router learns from it."))
         to = Queue.objects.filter(name=storable(queue), is_active=True).first()
         if to is None or to == case.queue:
-            raise Invalid(f"queue: there is no other queue named {queue!r}.")
+            raise Invalid(
+                gettext("queue: there is no other queue named {queue!r}.").format(queue=queue)
+            )
         workers = set(rights.workers_in(to.pk).values_list("pk", flat=True))
         if not workers:
-            raise Conflict(f"Nobody works in {to}, so nobody would see the case there.")
+            raise Conflict(
+                gettext("Nobody works in {to}, so nobody would see the case there.").format(to=to)
+            )
         owner_id = case.claimed_by_id if case.verdict == Verdict.REAL else None
         cases, was = verdicts.with_members(case), case.queue_id
         if any(each.sampled_closer for each in cases):
-            raise Conflict("It once closed by itself, so it stays here to count in the misses.")
+            raise Conflict(
+                gettext("It once closed by itself, so it stays here to count in the misses.")
+            )
         # Each queue's trail says what it needs to: that the case left, or that it came.
         left = [_moved(each, actor, note, to) for each in cases]
         for each in cases:

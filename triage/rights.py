@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from django.contrib.auth.models import Group
 from django.db.models import QuerySet
+from django.utils.translation import gettext
 from guardian.models import GroupObjectPermission
 from guardian.shortcuts import assign_perm, get_groups_with_perms, remove_perm
 
@@ -32,7 +33,7 @@ def works(user: User, queue_id: int) -> bool:
 
 def require_worker(user: User, queue_id: int) -> None:
     if not works(user, queue_id):
-        raise Forbidden("You may read this queue, and not change it.")
+        raise Forbidden(gettext("You may read this queue, and not change it."))
 
 
 def people_in(queue_id: int, *roles: Role) -> QuerySet[User]:
@@ -62,7 +63,7 @@ def queue_named(user: User, name: str) -> Queue:
     for queue in queues_of(user):
         if queue.name == name:
             return queue
-    raise NotFound(f"You have no queue named {name!r}.")
+    raise NotFound(gettext("You have no queue named {name!r}.").format(name=name))
 
 
 def sees(user: User, queue_id: int) -> bool:
@@ -71,7 +72,7 @@ def sees(user: User, queue_id: int) -> bool:
 
 def require_supervisor(user: User, queue: Queue) -> None:
     if queue not in supervised_by(user):
-        raise Forbidden(f"Only a supervisor of {queue.name} may do this.")
+        raise Forbidden(gettext("Only a supervisor of {name} may do this.").format(name=queue.name))
 
 
 def with_other_supervisors(user: User, queue_ids: Collection[int]) -> set[int]:

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.utils.translation import gettext
 
 from accounts.models import User
 from accounts.services import require_person
@@ -83,7 +84,9 @@ def store(rule: Rule, *, actor: User | None) -> None:
     """Save the rule as its next version. Call it inside `changing_cases()`."""
     before = Rule.objects.filter(pk=rule.pk).first()
     if before and before.version != rule.version:
-        raise Conflict(f"Someone has changed the rule {rule} since you opened it.")
+        raise Conflict(
+            gettext("Someone has changed the rule {rule} since you opened it.").format(rule=rule)
+        )
     if before and before.condition != rule.condition:
         # Its record was earned, or lost, by another condition.
         Standing.objects.filter(queue=rule.queue, closer=rule.closer).delete()
@@ -101,7 +104,7 @@ def save(rule: Rule, *, actor: User) -> None:
     conditions.check(rule.condition)
     with lifecycle.changing_cases():
         if Rule.objects.filter(name=rule.name).exclude(pk=rule.pk).exists():
-            raise Conflict(f"The name {rule} is taken.")
+            raise Conflict(gettext("The name {rule} is taken.").format(rule=rule))
         rule.owner = actor
         store(rule, actor=actor)
         _record(Event.RULE_SAVED, rule, actor, f"{rule.condition}\n{rule.rationale}")
@@ -120,7 +123,11 @@ def require_editor(rule: Rule, actor: User) -> None:
     require_person(actor)
     rights.require_supervisor(actor, rule.queue)
     if rule.from_config:
-        raise Forbidden(f"The rule {rule} is declared in the config file. Change it there.")
+        raise Forbidden(
+            gettext("The rule {rule} is declared in the config file. Change it there.").format(
+                rule=rule
+            )
+        )
 
 
 def _record(event: Event, rule: Rule, actor: User, why: str = "") -> None:

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext, pgettext
 
 from accounts.models import User
 from accounts.services import require_person
@@ -21,7 +22,9 @@ def one(cases: QuerySet[Case], case_id: int) -> Case:
     try:
         return cases.get(pk=case_id)
     except Case.DoesNotExist:
-        raise NotFound(f"There is no case {case_id} in your queues.") from None
+        raise NotFound(
+            gettext("There is no case {case_id} in your queues.").format(case_id=case_id)
+        ) from None
 
 
 @contextmanager
@@ -41,7 +44,9 @@ def answering(case_id: int, actor: User) -> Iterator[Case]:
     with changing(case_id, actor) as case:
         if case.lead_id:
             raise Conflict(
-                f"{case} is merged into case {case.lead_id}. Answer that, or split this one off."
+                gettext(
+                    "Case {id} is merged into case {lead_id}. Answer that, or split this one off."
+                ).format(id=case.pk, lead_id=case.lead_id)
             )
         yield case
 
@@ -50,8 +55,12 @@ def require_open(case: Case) -> None:
     if case.is_closed:
         # The reason for an automatic close may be one that the asker has yet to audit.
         if case.closer:
-            raise Conflict(f"{case} is closed. It closed automatically.")
-        raise Conflict(f"{case} is closed. {case.reason}")
+            raise Conflict(
+                gettext("Case {id} is closed. It closed automatically.").format(id=case.pk)
+            )
+        raise Conflict(
+            gettext("Case {id} is closed. {reason}").format(id=case.pk, reason=case.reason)
+        )
 
 
 def is_stale(case: Case, version: int | None) -> bool:
@@ -62,11 +71,22 @@ def require_current(case: Case, actor: User, version: int | None) -> None:
     if version is not None and not 1 <= version <= case.version:
         raise Invalid(f"version: this case has had versions 1 to {case.version}, not {version}.")
     if is_stale(case, version):
-        now = f"It is now {'closed' if case.is_closed else 'open'}"
-        said = f"{case.verdict_by} called it {case.verdict}. " if case.verdict else ""
-        raise Conflict(f"Someone answered this case after you opened it. {said}{now}.")
+        said = [gettext("Someone answered this case after you opened it.")]
+        if case.verdict:
+            verdict = pgettext("word", case.verdict)
+            said += [
+                gettext("{verdict_by} called it {verdict}.").format(
+                    verdict_by=case.verdict_by, verdict=verdict
+                )
+            ]
+        said += [gettext("It is now closed.") if case.is_closed else gettext("It is now open.")]
+        raise Conflict(" ".join(said))
     if version and version < case.claimed_version and case.claimed_by_id not in (None, actor.pk):
-        raise Conflict(f"{case.claimed_by} claimed this case after you opened it. Open it again.")
+        raise Conflict(
+            gettext("{claimed_by} claimed this case after you opened it. Open it again.").format(
+                claimed_by=case.claimed_by
+            )
+        )
 
 
 def dead_letters(user: User) -> QuerySet[DeadLetter]:

@@ -2,6 +2,8 @@
 
 from datetime import datetime, timedelta
 
+from django.utils.translation import gettext
+
 from accounts.models import User
 from common import clock
 from common.errors import Conflict
@@ -26,7 +28,9 @@ def give_verdict(
     note = written(note, "note")
     with selectors.answering(case_id, actor) as case:
         if case.is_request:
-            raise Conflict("A request gets no verdict. Send it to its queue, or resolve it.")
+            raise Conflict(
+                gettext("A request gets no verdict. Send it to its queue, or resolve it.")
+            )
         repeated = (case.verdict, case.verdict_by_id) == (verdict, actor.pk)
         repeated = repeated and case.reason_code != ReasonCode.PERSON_RESOLVED
         if repeated and (not note or selectors.is_stale(case, version)):
@@ -63,10 +67,14 @@ def undo(case_id: int, *, actor: User) -> Case:
     """Take back one's own verdict, with what it taught. A closer that it suspended stays so."""
     with selectors.answering(case_id, actor) as case:
         if not may_undo(case, actor):
-            raise Conflict("You have no verdict on this case that is recent enough to undo.")
+            raise Conflict(
+                gettext("You have no verdict on this case that is recent enough to undo.")
+            )
         cases = with_members(case)
         if any(each.verdict_by_id not in (None, actor.pk) for each in cases):
-            raise Conflict("A case merged into this one has someone else's verdict. Split it off.")
+            raise Conflict(
+                gettext("A case merged into this one has someone else's verdict. Split it off.")
+            )
         for each in cases:
             said, at = each.verdict, each.verdict_at
             audits.take_back(each)
@@ -90,9 +98,13 @@ def resolve(case_id: int, *, actor: User, note: str = "", version: int | None = 
     note = written(note, "note")
     with selectors.answering(case_id, actor) as case:
         if case.is_closed:
-            raise Conflict(f"{case} is already closed.")
+            raise Conflict(gettext("Case {id} is already closed.").format(id=case.pk))
         if case.verdict != Verdict.REAL and not case.is_request:
-            raise Conflict(f"Only a real case is resolved. Give {str(case).lower()} a verdict.")
+            raise Conflict(
+                gettext("Only a real case is resolved. Give case {id} a verdict.").format(
+                    id=case.pk
+                )
+            )
         selectors.require_current(case, actor, version)
         said = f"Done, by {actor}." if case.is_request else f"Real, and resolved by {actor}."
         if case.is_request:
@@ -110,7 +122,7 @@ def reopen(case_id: int, *, actor: User, note: str = "") -> Case:
     note = written(note, "note")
     with selectors.answering(case_id, actor) as case:
         if not case.is_closed:
-            raise Conflict(f"{case} is not closed.")
+            raise Conflict(gettext("Case {id} is not closed.").format(id=case.pk))
         for each in with_members(case):
             entry = lifecycle.entry(Event.CASE_REOPENED, each, actor=actor, why=note)
             _put_back(each, actor.pk if each is case else None, entry)

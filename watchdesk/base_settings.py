@@ -6,7 +6,7 @@ from pathlib import Path
 from django.utils.log import CallbackFilter
 
 PACKAGE = Path(__file__).parent
-# The wheel carries templates/ and static/ inside the package; a checkout has them beside it.
+# The wheel carries templates/, static/ and locale/ in the package; a checkout has them beside it.
 ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
 DEMO = False
@@ -66,6 +66,7 @@ MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "console.zones.viewers_zone",
+    "console.languages.viewers_language",
     "console.pages.RefusalMiddleware",
     "watchdesk.api.WrongMethodMiddleware",
 ]
@@ -137,8 +138,9 @@ CONTENT_SECURITY_POLICY = {
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 1024 * 1024
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
-LANGUAGES = [("en", "English")]
-USE_I18N = False
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("pt-br", "Português (Brasil)")]
+LOCALE_PATHS = [ROOT / "locale"]
 
 LOGGING = {
     "version": 1,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
+from django.utils.translation import gettext
 
 from accounts.models import User
 from common import clock
@@ -64,7 +65,7 @@ def pack(viewer: User | None, period: Period) -> Export:
     queues = [q for q in _queues(viewer, period) if not viewer or q in rights.overseen_by(viewer)]
     is_whole = not period.queue and (viewer is None or viewer.sees_whole_desk)
     if not (queues or is_whole):
-        raise Forbidden("The pack is for a queue's auditors and supervisors.")
+        raise Forbidden(gettext("The pack is for a queue's auditors and supervisors."))
     found = _visible_entries(viewer)
     if not is_whole:
         found = found.filter(queue_id__in=[queue.pk for queue in queues])
@@ -92,5 +93,5 @@ def _queues(viewer: User | None, asked: Period) -> list[Queue]:
     seen = rights.queues_of(viewer) if viewer else Queue.objects.order_by("name")
     queues = [queue for queue in seen if asked.queue in ("", queue.name)]
     if asked.queue and not queues:
-        raise NotFound(f"You have no queue named {asked.queue!r}.")
+        raise NotFound(gettext("You have no queue named {queue!r}.").format(queue=asked.queue))
     return queues

@@ -4,15 +4,18 @@ import logging
 from datetime import timedelta
 
 from django.conf import settings
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.urls import reverse
+from django.utils.translation import gettext, ngettext
 
 from accounts.models import User
 from common import clock
 from common.errors import Conflict
-from common.text import count, shorten, storable
+from common.text import shorten, storable
 from common.wake import wake
+from console import languages
 from console.models import Channel, Delivery, Line, Page, Way
 from trail import services as trail
 from trail.events import Event
@@ -124,6 +127,14 @@ def _words(batch: list[Delivery]) -> tuple[str, str]:
     if len(batch) == 1:
         return batch[0].subject, batch[0].body
     parts = [f"{each.subject}\n{each.body}" for each in batch[:DIGEST_LINES]]
-    rest = f"And {len(batch) - DIGEST_LINES:,} more: {settings.LINK_URL}{reverse('approvals')}"
-    more = [rest] if len(batch) > DIGEST_LINES else []
-    return f"{count(len(batch), 'notice')} from Watchdesk", "\n\n".join(parts + more)
+    with languages.of(batch[0].user):
+        if len(batch) > DIGEST_LINES:
+            rest, link = (
+                intcomma(len(batch) - DIGEST_LINES),
+                settings.LINK_URL + reverse("approvals"),
+            )
+            parts.append(gettext("And {number} more: {link}").format(number=rest, link=link))
+        subject = ngettext(
+            "{number} notice from Watchdesk", "{number} notices from Watchdesk", len(batch)
+        )
+        return subject.format(number=intcomma(len(batch))), "\n\n".join(parts)

@@ -1,13 +1,14 @@
 """Turns the trail's outbox into notices and deliveries, in one transaction."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from accounts.models import User
 from approvals import policies
@@ -16,7 +17,7 @@ from approvals.models import Proposal
 from common import clock
 from common.locks import exclusive
 from common.text import shorten
-from console import timeline
+from console import languages, timeline
 from console.models import Channel, Notice, Way
 from console.notify import deliveries, notices
 from trail.events import Event
@@ -37,6 +38,8 @@ FOR_SUPERVISORS = {Event.UNASKED, Event.UNKNOWN, Event.SUSPENDED}
 FOR_THOSE_NAMED = {Event.CASE_ASSIGNED, Event.CASE_COMMENT, Event.CLAIM_LAPSED}
 OF_VERDICTS = {Event.CASE_VERDICT, Event.VERDICT_UNDONE}
 FOR_WEBHOOKS = {*OF_VERDICTS, Event.SUCCEEDED, Event.FAILED, Event.UNKNOWN, Event.UNDONE}
+# Called once for each reader, in their language.
+Text = Callable[[], str]
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,24 @@ class Item:
     @property
     def event(self) -> str:
         return self.line.entry.event
+
+    def happened(self) -> str:
+        return f"{self.line.actor or 'Watchdesk'} {self.line.sentence}"
+
+    def explained(self) -> str:
+        return f"{self.happened()}. {self.line.why}"
+
+    def about(self) -> str:
+        return (
+            f"{self.happened()}: {self.proposal.effect}" if self.proposal else f"{self.happened()}."
+        )
+
+    def asked(self) -> str:
+        if self.event == Event.REMINDED:
+            text = gettext("Still waiting: {effect}")
+        else:
+            text = gettext("Approval needed: {effect}")
+        return text.format(effect=self.proposal and self.proposal.effect)
 
 
 def spread() -> bool:
@@ -74,9 +95,8 @@ def spread() -> bool:
 
 def _tell_people(item: Item, channels: list[Channel]) -> None:
     entry, proposal = item.line.entry, item.proposal
-    happened = f"{item.line.actor or 'Watchdesk'} {entry.sentence}"
-    told: dict[User, str] = {}
-    for_channels = ""
+    told: dict[User, Text] = {}
+    for_channels: Text | None = None
     if item.event == Event.ESCALATED_CASES:
         _tell_of_late_cases(item, channels)
         return
@@ -87,28 +107,27 @@ def _tell_people(item: Item, channels: list[Channel]) -> None:
         _tell_of_message(item)
         return
     if item.event == Event.LOOSENED:
-        for_channels = f"{happened}. {item.line.why}"
+        for_channels = item.explained
         told = dict.fromkeys(
             User.objects.filter(pk__in=json.loads(entry.data)["told"]), for_channels
         )
-    about = f"{happened}: {proposal.effect}" if proposal else f"{happened}."
     if item.event in FOR_SUPERVISORS:
         groups = rights.groups_in(Queue.objects.get(pk=entry.queue_id or 0), rights.Role.SUPERVISOR)
-        told, for_channels = dict.fromkeys(policies.signers(groups), about), about
+        told, for_channels = dict.fromkeys(policies.signers(groups), item.about), item.about
     if proposal:
-        told |= dict.fromkeys(_followers(item, proposal), about)
+        told |= dict.fromkeys(_followers(item, proposal), item.about)
         # By now it may have been decided, and then nobody need be asked.
         if item.event in ASKS and proposal.is_pending:
-            prefix = "Still waiting" if item.event == Event.REMINDED else "Approval needed"
-            for_channels = f"{prefix}: {proposal.effect}"
+            for_channels = item.asked
             told |= dict.fromkeys(policies.still_to_sign(proposal), for_channels)
     path = reverse("proposal", args=[proposal.pk]) if proposal else _queue_path(item)
     for user, text in told.items():
         if user != item.line.actor:
             private = item.event == Event.LOOSENED
             _notify(user, text, path, None if private else entry.queue_id, entry.proposal_id)
-    for channel in channels if for_channels else []:
-        deliveries.add(Way.APPRISE, channel, for_channels, settings.LINK_URL + path)
+    if for_channels:
+        for channel in channels:
+            deliveries.add(Way.APPRISE, channel, for_channels(), settings.LINK_URL + path)
 
 
 def _followers(item: Item, proposal: Proposal) -> Iterable[User]:
@@ -124,11 +143,16 @@ def _tell_those_named(item: Item) -> None:
     entry, case, actor = item.line.entry, item.case, item.line.actor
     if case is None:
         return
-    text = f"{actor or 'Watchdesk'} {entry.sentence}: {shorten(case.title, 80)}"
-    text += f"\n{item.line.why}" if item.line.why else ""
+    rest = shorten(case.title, 80) + (f"\n{item.line.why}" if item.line.why else "")
     for user in User.objects.filter(pk__in=json.loads(entry.data)["told"]):
         if user != actor:
-            _notify(user, text, reverse("case", args=[case.pk]), entry.queue_id, None)
+            _notify(
+                user,
+                lambda: f"{item.happened()}: {rest}",
+                reverse("case", args=[case.pk]),
+                entry.queue_id,
+                None,
+            )
 
 
 def _tell_of_late_cases(item: Item, channels: list[Channel]) -> None:
@@ -138,22 +162,36 @@ def _tell_of_late_cases(item: Item, channels: list[Channel]) -> None:
     supervisors = list(rights.people_in(queue.pk, rights.Role.SUPERVISOR))
     if lately.filter(user__in=supervisors).exists():
         return
-    text = f"Cases in {queue} have missed their response time."
+
+    def text() -> str:
+        return gettext("Cases in {queue} have missed their response time.").format(queue=queue)
+
     for user in supervisors:
         _notify(user, text, path, queue.pk, None)
     for channel in channels if supervisors else []:
-        deliveries.add(Way.APPRISE, channel, text, settings.LINK_URL + path)
+        deliveries.add(Way.APPRISE, channel, text(), settings.LINK_URL + path)
 
 
 def _tell_of_message(item: Item) -> None:
     if (case := item.case) is None:
         return
     if item.line.actor != (requester := case.request.requester):
-        text = f"On your request: {item.line.why}"
-        _notify(requester, text, reverse("request", args=[case.pk]), None, None)
+        _notify(
+            requester,
+            lambda: gettext("On your request: {text}").format(text=item.line.why),
+            reverse("request", args=[case.pk]),
+            None,
+            None,
+        )
     elif case.claimed_by:
-        text = f"{requester} answered on {str(case).lower()}: {item.line.why}"
-        _notify(case.claimed_by, text, reverse("case", args=[case.pk]), case.queue_id, None)
+        said = {"name": requester, "id": case.pk, "text": item.line.why}
+        _notify(
+            case.claimed_by,
+            lambda: gettext("{name} answered on case {id}: {text}").format(**said),
+            reverse("case", args=[case.pk]),
+            case.queue_id,
+            None,
+        )
 
 
 def _queue_path(item: Item) -> str:
@@ -163,11 +201,12 @@ def _queue_path(item: Item) -> str:
 
 
 def _notify(
-    user: User, text: str, path: str, queue_id: int | None, proposal_id: int | None
+    user: User, say: Text, path: str, queue_id: int | None, proposal_id: int | None
 ) -> None:
     if user.is_service or not user.is_active:
         return
-    text = shorten(text, 1_000)
+    with languages.of(user):
+        text = shorten(say(), 1_000)
     notice = Notice.objects.create(
         user=user, at=clock.now(), text=text, path=path, queue_id=queue_id, proposal_id=proposal_id
     )

@@ -3,20 +3,22 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django import template
+from django.utils import dateformat, formats
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.timezone import get_current_timezone_name, localtime
+from django.utils.translation import gettext
 
 from agents.runbooks import reading
 from approvals.arguments import shown
 from common import clock
-from common.text import count
-from console import rows, times
+from console import rows, times, words
 from console.charts import Part
 
 register = template.Library()
 register.filter("shown", shown)
-register.filter("count", count)
+register.filter("word", words.word)
+register.filter("translated", words.translated)
 register.filter("span", times.span)
 register.filter("as_row", rows.of)
 
@@ -31,7 +33,7 @@ def when(moment: datetime) -> SafeString:
 def exactly(moment: datetime) -> SafeString:
     moment = localtime(moment)
     year = "" if moment.year == localtime(clock.now()).year else f" {moment.year}"
-    return _time(moment, f"{moment.day} {moment:%b}{year}, {moment:%H:%M:%S}")
+    return _time(moment, f"{moment.day} {dateformat.format(moment, 'M')}{year}, {moment:%H:%M:%S}")
 
 
 @register.filter
@@ -53,8 +55,9 @@ def _time(moment: datetime, text: str) -> SafeString:
 def percent(share: float) -> str:
     """Never rounds a little down to nothing, or nearly all up to all."""
     if 0 < share < 0.001:
-        return "under 0.1%"
-    return f"{share:.1%}" if 0 < share < 0.1 or 0.99 < share < 1 else f"{share:.0%}"
+        return gettext("under 0.1%")
+    places = 1 if 0 < share < 0.1 or 0.99 < share < 1 else 0
+    return f"{formats.number_format(f'{100 * share:.{places}f}')}%"
 
 
 @register.filter

@@ -2,6 +2,7 @@
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods
 
 from agents import working
@@ -21,7 +22,7 @@ def part(request: Request, id: int) -> HttpResponse:
     case = selectors.one(selectors.visible_cases(user).select_related("queue"), id)
     evidence = Evidence(case, user)
     if name not in PARTS or (evidence.audit and name != "lookups"):
-        raise NotFound("The case has no such part.")
+        raise NotFound(gettext("The case has no such part."))
     if request.method == "POST":
         if name == "investigation":
             working.investigate(id, actor=user)

@@ -2,6 +2,7 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from agents import record, roles, selectors
@@ -12,6 +13,7 @@ from agents.tools.base import Tool, groups_of
 from agents.tools.specs import ToolSpec
 from console.advice import Said
 from console.pages import Request, signed_in
+from console.words import word
 from triage import rights
 
 RUNS_LISTED = 30
@@ -55,7 +57,10 @@ def switch(request: Request) -> HttpResponse:
     position = "on" if "on" in request.POST else "off"
     name = request.POST.get(position, "")
     registry.switch(name, on=position == "on", actor=request.user)
-    messages.success(request, f"The tool {name} is {position}.")
+    messages.success(
+        request,
+        gettext("The tool {name} is {position}.").format(name=name, position=word(position)),
+    )
     return redirect("agents")
 
 

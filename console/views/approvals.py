@@ -4,6 +4,7 @@ from allauth.mfa.utils import is_mfa_enabled
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts import assurance
@@ -60,26 +61,34 @@ def act(request: Request, id: int) -> HttpResponse:
             alternative=form.get("alternative", "").strip(),
             assurance=assurance.of(request),
         )
-        said = "You approved it." if do == Choice.APPROVE else "You rejected it. It will not run."
+        said = (
+            gettext("You approved it.")
+            if do == Choice.APPROVE
+            else gettext("You rejected it. It will not run.")
+        )
     elif do == "comment":
         decisions.comment(proposal, actor=actor, text=reason)
-        said = "Sent. The deadline runs on."
+        said = gettext("Sent. The deadline runs on.")
     elif do == "escalate":
         proposals.escalate(proposal, actor=actor, reason=reason)
-        said = "It has gone to the next approvers as well."
+        said = gettext("It has gone to the next approvers as well.")
     elif do == "withdraw":
         proposals.withdraw(proposal, actor=actor, reason=reason)
-        said = "Withdrawn. It will not run."
+        said = gettext("Withdrawn. It will not run.")
     elif do == "undo":
         proposal, said = (
             proposals.undo(proposal, actor=actor, by_token=False),
-            "It is being undone.",
+            gettext("It is being undone."),
         )
     elif do in ("succeeded", "failed"):
         execution.settle_unknown(proposal, actor=actor, succeeded=do == "succeeded", reason=reason)
-        said = f"Recorded that it {do}."
+        said = (
+            gettext("Recorded that it succeeded.")
+            if do == "succeeded"
+            else gettext("Recorded that it failed.")
+        )
     else:
-        raise Invalid("Choose what to do with the proposal.")
+        raise Invalid(gettext("Choose what to do with the proposal."))
     actor.notices.filter(proposal_id=id, is_read=False).update(is_read=True)
     messages.success(request, said)
     return redirect("proposal", proposal.pk)

@@ -3,11 +3,13 @@ from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from common.errors import Conflict, Forbidden, Invalid, NotFound
 from console.evidence import Evidence
 from console.pages import Request, number, signed_in
+from console.words import word
 from triage import audits as sample
 from triage import rights, verdicts
 from triage.models import Audit, Queue
@@ -46,11 +48,13 @@ def answer(request: Request, id: int) -> HttpResponse:
     audit = _audit(_supervised(request), id)
     verdict = request.POST.get("do", "")
     if verdict not in Verdict.values:
-        raise Invalid("Choose a verdict.")
+        raise Invalid(gettext("Choose a verdict."))
     if not sample.waiting_for(request.user).filter(pk=audit.pk).exists():
         raise Conflict(
-            "This audit is not yours to answer: it has been answered, its case is open again, "
-            "or it checks a rule of your own."
+            gettext(
+                "This audit is not yours to answer: it has been answered, its case is open "
+                "again, or it checks a rule of your own."
+            )
         )
     case = verdicts.give_verdict(
         audit.case_id,
@@ -62,22 +66,30 @@ def answer(request: Request, id: int) -> HttpResponse:
     if verdict == Verdict.REAL:
         messages.warning(
             request,
-            f"A miss. {case} is open again, and yours. It had closed because: {audit.reason}",
+            gettext(
+                "A miss. Case {id} is open again, and yours. It had closed because: {reason}"
+            ).format(id=case.pk, reason=audit.reason),
         )
         return redirect("case", case.pk)
     link = reverse("case", args=[case.pk])
-    messages.success(request, f"{case} marked {verdict}. {audit.reason}", extra_tags=link)
+    messages.success(
+        request,
+        gettext("Case {id} marked {verdict}. {reason}").format(
+            id=case.pk, verdict=word(verdict), reason=audit.reason
+        ),
+        extra_tags=link,
+    )
     return redirect("audits")
 
 
 def _supervised(request: Request) -> list[Queue]:
     if queues := rights.supervised_by(request.user):
         return queues
-    raise Forbidden("Audits are for a queue's supervisors.")
+    raise Forbidden(gettext("Audits are for a queue's supervisors."))
 
 
 def _audit(queues: list[Queue], id: int) -> Audit:
     audit = Audit.objects.filter(queue__in=queues, pk=id).select_related("case").first()
     if audit is None:
-        raise NotFound(f"There is no audit {id} in your queues.")
+        raise NotFound(gettext("There is no audit {id} in your queues.").format(id=id))
     return audit

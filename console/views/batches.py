@@ -2,13 +2,14 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext, ngettext
 from django.views.decorators.http import require_http_methods
 
 from common.errors import Invalid
-from common.text import count
 from console import deeds
 from console.listing import Listing
 from console.pages import Request, signed_in
+from console.words import word
 from triage import batches, rights
 from triage.vocabulary import Verdict
 
@@ -37,10 +38,12 @@ def batch(request: Request, name: str) -> HttpResponse:
         }
         return render(request, "console/queue/batch.html", context)
     if (verdict := request.POST.get("do")) not in Verdict.values:
-        raise Invalid("Choose a verdict.")
+        raise Invalid(gettext("Choose a verdict."))
     note, shown = request.POST.get("note", ""), deeds.shown_in(request.POST)
     result = batches.give_verdicts(shown, actor=user, verdict=Verdict(verdict or ""), note=note)
-    messages.success(request, f"{count(len(result.answered), 'case')} marked {verdict}.")
+    number = len(result.answered)
+    said = ngettext("{number} case marked {verdict}.", "{number} cases marked {verdict}.", number)
+    messages.success(request, said.format(number=number, verdict=word(verdict)))
     if result.skipped:
         context |= {"skipped": result.skipped, "is_done": True}
         return render(request, "console/queue/batch.html", context)

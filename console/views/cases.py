@@ -3,6 +3,7 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import push_url
 
@@ -40,7 +41,7 @@ def alerts(request: Request, id: int) -> HttpResponse:
     case = evidence_for.case if evidence_for and evidence_for.case else _case(request, id)
     last = case.alerts.filter(pk=number(request.GET.get("after")) or 0).first()
     if last is None:
-        raise NotFound("That alert is no longer in this case.")
+        raise NotFound(gettext("That alert is no longer in this case."))
     evidence = Evidence(case, request.user)
     context = {
         "case": case,
@@ -144,7 +145,11 @@ def _perform(request: Request, before: Case) -> tuple[Case, bool]:
             raise
         if request.POST.get("do") not in (Verdict.NOISE, Verdict.EXPECTED):
             raise
-        messages.warning(request, f"{case}: {refusal}", reverse("case", args=[case.pk]))
+        messages.warning(
+            request,
+            gettext("Case {id}: {refusal}").format(id=case.pk, refusal=refusal),
+            reverse("case", args=[case.pk]),
+        )
         return case, False
     is_elsewhere = case.is_closed or case.snoozed_until or request.POST.get("do") == Verdict.REAL
     is_linked = is_elsewhere and rights.sees(request.user, case.queue_id)

@@ -4,18 +4,20 @@ from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_GET, require_POST
 
 from console.pages import Request, number, signed_in
+from console.words import word
 from triage import autonomy, misses, rights, standing
 from triage.models import Source
 
 CLOSERS_LISTED = 30
 KINDS = {
-    "pattern": "Learned patterns",
-    "model": "The model",
-    "rule": "Rules",
-    "source": "Resolved by the source",
+    "pattern": gettext_lazy("Learned patterns"),
+    "model": gettext_lazy("The model"),
+    "rule": gettext_lazy("Rules"),
+    "source": gettext_lazy("Resolved by the source"),
 }
 
 
@@ -61,10 +63,11 @@ def act(request: Request, name: str) -> HttpResponse:
     for which in autonomy.Switch:
         if which in form:
             autonomy.switch(queue, which, form[which] == "on", actor=request.user)
-            messages.success(request, f"You turned {autonomy.WORDS[which]} {form[which]}.")
+            said = {"switch": word(autonomy.WORDS[which]), "position": word(form[which])}
+            messages.success(request, gettext("You turned {switch} {position}.").format(**said))
     if record := queue.standings.filter(pk=number(form.get("resume")) or 0).first():
         autonomy.resume(record, actor=request.user)
-        messages.success(request, f"{record.closer} may close again.")
+        messages.success(request, gettext("{closer} may close again.").format(closer=record.closer))
     if record := queue.standings.filter(pk=number(form.get("note")) or 0).first():
         autonomy.note_miss(record, actor=request.user)
     return redirect("closing", name)

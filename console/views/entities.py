@@ -1,5 +1,6 @@
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET
 
 from common.errors import NotFound
@@ -25,7 +26,7 @@ def entity(request: Request) -> HttpResponse:
     cases = cases.order_by("-last_seen")
     # The assets are no secret from those who work a queue, but this is no way to list them.
     if not (name and (found := list(cases.prefetch_related("queue")[:LISTED]))):
-        raise NotFound(f"No case in your queues is about {name!r}.")
+        raise NotFound(gettext("No case in your queues is about {name!r}.").format(name=name))
     seen = list(cases.values_list("first_seen", flat=True)[:CHARTED])
     entities = [Entity("host", name)]
     context = {
@@ -34,6 +35,8 @@ def entity(request: Request) -> HttpResponse:
         "aliases": sorted(intrusions.names_of(name) - {name.casefold()}),
         "cases": found,
         "queues": dict.fromkeys(case.queue for case in found),
-        "chart": charts.over_time(f"Its latest {len(seen):,} cases, over time", seen, "case"),
+        "chart": charts.over_time(
+            gettext("Its latest {number} cases, over time").format(number=len(seen)), seen
+        ),
     }
     return render(request, "console/entity.html", context)

@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods
 
 from agents import selectors
@@ -45,7 +46,10 @@ def edit(request: Request, name: str) -> HttpResponse:
         if posted.get("do") == "approve" and text and posted.get("previewed") == sha256(text):
             sources.approve_mapping(source, text, actor=request.user, version=context["version"])
             messages.success(
-                request, f"{source} is now read with version {source.mapping_version}."
+                request,
+                gettext("{source} is now read with version {mapping_version}.").format(
+                    source=source, mapping_version=source.mapping_version
+                ),
             )
             return redirect("source", name)
         _work_on(request, source, context)
@@ -58,7 +62,7 @@ def _work_on(request: Request, source: Source, context: dict[str, Any]) -> None:
     sample = _sample(request, source)
     if not sample:
         if request.method == "POST":
-            raise Invalid("Paste or upload a sample first.")
+            raise Invalid(gettext("Paste or upload a sample first."))
         return
     context |= {
         "sample": storable(samples.as_lines(sample)),
@@ -79,7 +83,7 @@ def _run(request: Request, source: Source) -> Run | None:
         return None
     run = selectors.one(request.user, id)
     if (run.agent, run.queue_id) != (model_agent.ROLE.name, source.queue_id):
-        raise NotFound(f"{run} drafted no mapping for this queue.")
+        raise NotFound(gettext("{run} drafted no mapping for this queue.").format(run=run))
     return run
 
 
@@ -98,6 +102,8 @@ def _sample(request: Request, source: Source) -> samples.Sample:
     if id := number(request.GET.get("letter")):
         # Another source's queue may send nothing to a model.
         if (letter := letter_of(request, id)).source_id != source.pk:
-            raise NotFound(f"{source} has no dead letter {id}.")
+            raise NotFound(
+                gettext("{source} has no dead letter {id}.").format(source=source, id=id)
+            )
         return samples.from_body(bytes(letter.body), secrets)
     return samples.from_source(source)

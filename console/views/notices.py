@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from console.notify import deliveries, notices
@@ -30,5 +31,5 @@ def act(request: Request) -> HttpResponse:
         deliveries.retry(
             get_object_or_404(deliveries.dead_letters(user), pk=delivery_id), actor=user
         )
-        messages.success(request, "It will be sent again.")
+        messages.success(request, gettext("It will be sent again."))
     return redirect("notices")

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext, pgettext
 from django.views.decorators.http import require_GET
 
 from approvals.models import LIVE
@@ -45,7 +46,7 @@ def inbox(request: Request) -> HttpResponse:
 def first_queue(request: Request, page: str) -> HttpResponse:
     queues = [queue for queue in rights.queues_of(request.user) if queue.is_active]
     if not queues:
-        raise NotFound("You are in no queue.")
+        raise NotFound(gettext("You are in no queue."))
     fed = (queue for queue in queues if not (queue.takes_requests or queue.is_front_desk))
     return redirect(page, next(fed, queues[0]).name)
 
@@ -73,14 +74,17 @@ def handover(request: Request, name: str) -> HttpResponse:
     waiting = cases & lifecycle.in_line().select_related("claimed_by")
     owned = cases.filter(claimed_by__in=rights.workers_in(queue.pk))
     groups = {
-        "Real, and not yet resolved": (
+        gettext("Real, and not yet resolved"): (
             cases.filter(verdict=Verdict.REAL, closed_at=None, lead=None),
             "tab=all&outcome=real&state=open",
         ),
-        "Late": (cases.filter(is_late=True), "tab=late"),
-        "In someone's hands": (owned.filter(verdict=""), "tab=open"),
-        "Snoozed": (cases.filter(snoozed_until__isnull=False), "tab=snoozed"),
-        "Next in line": (waiting.filter(claimed_by=None, is_late=False), "tab=open&owner=nobody"),
+        pgettext("cases", "Late"): (cases.filter(is_late=True), "tab=late"),
+        gettext("In someone's hands"): (owned.filter(verdict=""), "tab=open"),
+        gettext("Snoozed"): (cases.filter(snoozed_until__isnull=False), "tab=snoozed"),
+        gettext("Next in line"): (
+            waiting.filter(claimed_by=None, is_late=False),
+            "tab=open&owner=nobody",
+        ),
     }
     by_people = Entry.objects.filter(queue_id=queue.pk, at__gte=since, actor_id__isnull=False)
     said = by_people.filter(event=Event.CASE_VERDICT).values_list("data", flat=True)

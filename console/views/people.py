@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods
 
 from accounts import provider, services
@@ -36,7 +37,9 @@ def people(request: Request) -> HttpResponse:
         return redirect("home" if person == actor else "people")
     if mailed_links.can_mail(person):
         mailed_links.invite(person, actor=actor)
-        messages.success(request, f"The invitation is on its way to {person.email}.")
+        messages.success(
+            request, gettext("The invitation is on its way to {email}.").format(email=person.email)
+        )
         return redirect("people")
     context |= {"invited": person, "link": base_url(request) + services.invite(person, actor=actor)}
     return render(request, "console/people.html", context)

@@ -7,7 +7,8 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts import provider, services
@@ -19,18 +20,27 @@ from common.errors import Invalid
 from console import zones
 from console.pages import Request, number, signed_in
 from console.token_form import TokenForm
+from console.words import translated
 
-BROWSERS = ("", "As my browser has it")
+BROWSERS = ("", gettext_lazy("As my browser has it"))
 
 
 class ProfileForm(forms.Form):
     time_zone = forms.ChoiceField(
+        label=gettext_lazy("Time zone"),
         widget=zones.LongSelect,
         required=False,
         choices=lambda: [BROWSERS, *((n, n.replace("_", " ")) for n in sorted(zones.known()))],
     )
-    theme = forms.ChoiceField(choices=Theme.choices)
-    language = forms.ChoiceField(required=False, choices=lambda: [BROWSERS, *settings.LANGUAGES])
+    theme = forms.ChoiceField(
+        label=gettext_lazy("Theme"),
+        choices=lambda: [(theme, translated(label)) for theme, label in Theme.choices],
+    )
+    language = forms.ChoiceField(
+        label=gettext_lazy("Language"),
+        required=False,
+        choices=lambda: [BROWSERS, *settings.LANGUAGES],
+    )
 
 
 @require_http_methods(["GET", "POST"])
@@ -43,7 +53,10 @@ def profile(request: Request) -> HttpResponse:
     )
     if form.is_valid():
         services.save_profile(user, **form.cleaned_data)
-        messages.success(request, "Saved.")
+        with translation.override(
+            form.cleaned_data["language"] or translation.get_language_from_request(request)
+        ):
+            messages.success(request, gettext("Saved."))
         return redirect("profile")
     context = {
         "form": form,
@@ -61,7 +74,7 @@ def tokens(request: Request) -> HttpResponse:
     owner: dict[str, Any] = {"kind": "user", "name": user.username, "actor": user}
     if token_id := number(request.POST.get("revoke")):
         service.revoke(user.tokens, token_id, **owner)
-        messages.success(request, "The token is revoked.")
+        messages.success(request, gettext("The token is revoked."))
         return redirect("tokens")
     form, issued = TokenForm(request.POST or None), None
     if form.is_valid():
@@ -84,7 +97,7 @@ def _end_of(day: str) -> datetime:
     try:
         last = forms.DateField().clean(day)
     except forms.ValidationError:
-        raise Invalid("Give the last day away.") from None
+        raise Invalid(gettext("Give the last day away.")) from None
     if not 0 <= (last - timezone.localdate(clock.now())).days <= 366:
-        raise Invalid("The last day away must be within the coming year.")
+        raise Invalid(gettext("The last day away must be within the coming year."))
     return timezone.make_aware(datetime.combine(last + timedelta(days=1), time()))

@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods
 
 from agents.selectors import advice_on
@@ -58,7 +59,7 @@ def propose(request: Request) -> HttpResponse:
 def edit(request: Request, id: int) -> HttpResponse:
     proposal = selectors.one(request.user, id)
     if not selectors.may_edit(request.user, proposal):
-        raise Forbidden("Only its proposers and approvers can change a proposal.")
+        raise Forbidden(gettext("Only its proposers and approvers can change a proposal."))
     schema, before = proposal.definition.arguments, proposal.arguments
     form = ArgumentForm(schema, request.POST or None, before, defaults=False)
     digest = request.POST.get("digest") or proposal.digest
@@ -85,11 +86,12 @@ def _respond(
             form.add_error(None, str(refusal))
         else:
             waits = (
-                "It runs once it has its approvals."
+                gettext("It runs once it has its approvals.")
                 if proposal.is_pending
-                else "It needs no decision."
+                else gettext("It needs no decision.")
             )
-            messages.success(request, f"{'Changed' if proposal.revision else 'Proposed'}. {waits}")
+            done = gettext("Changed.") if proposal.revision else gettext("Proposed.")
+            messages.success(request, f"{done} {waits}")
             return redirect("proposal", proposal.pk)
     context |= {
         "action": action,

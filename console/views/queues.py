@@ -4,6 +4,7 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from approvals import selectors as proposals
@@ -84,7 +85,11 @@ def save_view(request: Request, name: str) -> HttpResponse:
         values = {"queue": listing.queue, "parameters": listing.parameters}
         label = shorten(written(request.POST.get("name", ""), "name", required=True), 40)
         if user.views.exclude(name=label).count() >= MOST_VIEWS:
-            raise Invalid(f"You can keep {MOST_VIEWS} views. Forget one first.")
+            raise Invalid(
+                gettext("You can keep {most_views} views. Forget one first.").format(
+                    most_views=MOST_VIEWS
+                )
+            )
         user.views.update_or_create(name=label, defaults=values)
     return redirect(f"{reverse('queue', args=[name])}?{listing.parameters}")
 

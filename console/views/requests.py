@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods
 
 from console.pages import Request, signed_in
@@ -16,7 +17,7 @@ LISTED = 50
 def requests(request: Request) -> HttpResponse:
     if request.method == "POST":
         made = service.submit(requester=request.user, text=request.POST.get("text", ""))
-        messages.success(request, "Sent. It will find its way to the right people.")
+        messages.success(request, gettext("Sent. It will find its way to the right people."))
         return redirect("request", made.pk)
     mine = request.user.requests.select_related("case").order_by("-pk")[:LISTED]
     context = {"mine": [(made, service.status(made)) for made in mine]}

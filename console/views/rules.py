@@ -1,6 +1,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from common import clock
@@ -51,7 +52,7 @@ def edit(request: Request, id: int | None = None) -> HttpResponse:
         # The box names the cases that its reader saw, so ticking it covers no others.
         if result.real and request.POST.get("despite") != result.real_ids:
             form.add_error(
-                None, "It would have closed real cases. Narrow it, or tick the box below."
+                None, gettext("It would have closed real cases. Narrow it, or tick the box below.")
             )
         elif _saved(request, rule, form):
             return redirect("rules")
@@ -73,7 +74,7 @@ def edit(request: Request, id: int | None = None) -> HttpResponse:
 def retire(request: Request, id: int) -> HttpResponse:
     rule = _rule(request, id)
     service.retire(rule, actor=request.user)
-    messages.success(request, f"The rule {rule} closes nothing more.")
+    messages.success(request, gettext("The rule {rule} closes nothing more.").format(rule=rule))
     return redirect("rules")
 
 
@@ -84,7 +85,10 @@ def _saved(request: Request, rule: Rule, form: rule_form.RuleForm) -> bool:
     except Conflict as refusal:
         form.add_error(None, str(refusal))
         return False
-    messages.success(request, f"Saved version {rule.version} of {rule}.")
+    messages.success(
+        request,
+        gettext("Saved version {version} of {rule}.").format(version=rule.version, rule=rule),
+    )
     return True
 
 
@@ -108,5 +112,5 @@ def _rule(request: Request, id: int) -> Rule:
         queue__in=rights.queues_of(request.user), pk=id, is_active=True
     ).first()
     if rule is None:
-        raise NotFound(f"There is no rule {id} in your queues.")
+        raise NotFound(gettext("There is no rule {id} in your queues.").format(id=id))
     return rule

@@ -3,12 +3,13 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext, ngettext
 from django.views.decorators.http import require_http_methods
 
 from agents.models import Question, Runbook
 from agents.runbooks import library, reading, search, upkeep
 from common.errors import Invalid, NotFound
-from common.text import count, storable
+from common.text import storable
 from console.pages import Request, number, signed_in
 from triage import rights
 
@@ -47,7 +48,7 @@ def runbooks(request: Request) -> HttpResponse:
 def runbook(request: Request, id: int) -> HttpResponse:
     found = search.readable(_queue_ids(request)).filter(pk=id).first()
     if found is None:
-        raise NotFound(f"There is no runbook {id} in your queues.")
+        raise NotFound(gettext("There is no runbook {id} in your queues.").format(id=id))
     if request.method == "POST":
         return _change(request, found)
     context = {
@@ -63,7 +64,7 @@ def _change(request: Request, runbook: Runbook) -> HttpResponse:
     form, actor = request.POST, request.user
     if "remove" in form:
         library.remove(runbook, actor=actor)
-        messages.success(request, "Removed.")
+        messages.success(request, gettext("Removed."))
         return redirect("runbooks")
     if "confirm" in form:
         library.confirm(runbook, actor=actor)
@@ -78,11 +79,16 @@ def _change(request: Request, runbook: Runbook) -> HttpResponse:
 def _upload(request: Request, files: "list[UploadedFile[bytes]]") -> None:
     queues = [rights.queue_named(request.user, name) for name in request.POST.getlist("queues")]
     if not files:
-        raise Invalid("Choose one or more files.")
+        raise Invalid(gettext("Choose one or more files."))
     for file in files:
         content = file.read(reading.SIZE_LIMIT + 1)
         library.upload(file.name or "", content, queues, actor=request.user)
-    messages.success(request, f"Took in {count(len(files), 'runbook')}, to be indexed in a moment.")
+    said = ngettext(
+        "Took in {number} runbook, to be indexed in a moment.",
+        "Took in {number} runbooks, to be indexed in a moment.",
+        len(files),
+    )
+    messages.success(request, said.format(number=len(files)))
 
 
 def _queue_ids(request: Request) -> list[int]:

@@ -6,6 +6,7 @@ from django.db.models import BinaryField, Count, QuerySet
 from django.db.models.functions import Length, Substr
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from common.errors import Invalid, NotFound
@@ -69,16 +70,23 @@ def source_act(request: Request, name: str) -> HttpResponse:
     source, do = source_named(request, name), request.POST.get("do")
     if do == "test":
         listening.send_test(source, actor=request.user)
-        messages.success(request, f"A test alert is on its way to {source.queue}.")
+        messages.success(
+            request, gettext("A test alert is on its way to {queue}.").format(queue=source.queue)
+        )
     elif do == "retry":
         messages.success(request, str(bodies.retry_all(source, actor=request.user)))
     elif do == "unmap":
         approve_mapping(
             source, "", actor=request.user, version=number(request.POST.get("version")) or 0
         )
-        messages.success(request, f"{source} is read as {source.format} again.")
+        messages.success(
+            request,
+            gettext("{source} is read as {format} again.").format(
+                source=source, format=source.format
+            ),
+        )
     else:
-        raise Invalid("There is no such thing to do with a source.")
+        raise Invalid(gettext("There is no such thing to do with a source."))
     return redirect("source", name)
 
 
@@ -98,12 +106,12 @@ def act(request: Request, id: int) -> HttpResponse:
     letter = letter_of(request, id)
     if request.POST.get("do") == "dismiss":
         letters.dismiss(letter, actor=request.user)
-        messages.success(request, "Dismissed.")
+        messages.success(request, gettext("Dismissed."))
         return redirect("sources")
     try:
         receipt = bodies.retry(letter, actor=request.user)
     except Unreadable as error:
-        messages.warning(request, f"It still cannot be read. {error}")
+        messages.warning(request, gettext("It still cannot be read. {error}").format(error=error))
     else:
         messages.success(request, str(receipt))
     return redirect("sources")
@@ -112,14 +120,14 @@ def act(request: Request, id: int) -> HttpResponse:
 def letter_of(request: Request, id: int) -> DeadLetter:
     letter = selectors.dead_letters(request.user).filter(pk=id).first()
     if letter is None:
-        raise NotFound(f"No dead letter {id} waits in your queues.")
+        raise NotFound(gettext("No dead letter {id} waits in your queues.").format(id=id))
     return letter
 
 
 def source_named(request: Request, name: str) -> Source:
     source = _visible(request).filter(name=storable(name)).first()
     if source is None:
-        raise NotFound(f"Your queues have no source named {name!r}.")
+        raise NotFound(gettext("Your queues have no source named {name!r}.").format(name=name))
     return source
 
 

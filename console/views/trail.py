@@ -1,6 +1,7 @@
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET
 
 from accounts.models import User
@@ -11,15 +12,15 @@ from trail.events import Event
 
 PAGE = 100
 KINDS = {
-    "case": "Cases",
-    "audit": "Audits",
-    "closing": "Automatic closing",
-    "request": "Requests",
-    "agent": "Agents",
-    "proposal": "Approvals",
-    "intake": "Intake",
-    "config": "Configuration",
-    "account": "Accounts",
+    "case": gettext_lazy("Cases"),
+    "audit": gettext_lazy("Audits"),
+    "closing": gettext_lazy("Automatic closing"),
+    "request": gettext_lazy("Requests"),
+    "agent": gettext_lazy("Agents"),
+    "proposal": gettext_lazy("Approvals"),
+    "intake": gettext_lazy("Intake"),
+    "config": gettext_lazy("Configuration"),
+    "account": gettext_lazy("Accounts"),
 }
 # Their entries belong to no queue.
 FOR_ADMINISTRATORS = ("config", "account")

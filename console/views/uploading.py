@@ -2,8 +2,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from django.contrib.humanize.templatetags.humanize import intcomma
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods
 
 from common.errors import Forbidden, Invalid, Refusal, TooLarge
@@ -51,23 +53,39 @@ def _choices(request: Request) -> dict[str, tuple[str, Loader]]:
     queues = [queue for queue in rights.supervised_by(request.user) if queue.is_active]
     choices: dict[str, tuple[str, Loader]] = {}
     for source in Source.objects.filter(queue__in=queues, is_active=True).order_by("name"):
-        choices[f"alerts:{source}"] = f"Alerts from {source}", partial(_alerts, source)
+        choices[f"alerts:{source}"] = (
+            gettext("Alerts from {source}").format(source=source),
+            partial(_alerts, source),
+        )
     for queue in queues:
-        choices[f"verdicts:{queue}"] = f"Past verdicts for {queue}", partial(_history, queue)
+        choices[f"verdicts:{queue}"] = (
+            gettext("Past verdicts for {queue}").format(queue=queue),
+            partial(_history, queue),
+        )
     if (front_desk := requests.front_desk()) in queues:
-        choices["requests"] = f"New requests for {front_desk}, in your name", _requests
-        choices["routings"] = "Past requests, with the queue of each", partial(_history, None)
+        choices["requests"] = (
+            gettext("New requests for {front_desk}, in your name").format(front_desk=front_desk),
+            _requests,
+        )
+        choices["routings"] = (
+            gettext("Past requests, with the queue of each"),
+            partial(_history, None),
+        )
     return choices
 
 
 def _forbidden(request: Request, path: Path) -> list[str]:
-    raise Forbidden("Only a supervisor may load a file, and only into their own queues.")
+    raise Forbidden(gettext("Only a supervisor may load a file, and only into their own queues."))
 
 
 def _surveyed(request: Request, path: Path, format: Format, most: int) -> files.AlertFile:
     file = files.AlertFile(path, format, *uploads.options(request))
     if any(number == most for number, _ in enumerate(file.rows())):
-        raise TooLarge(f"Such an upload may hold {most:,} records. Load more by command.")
+        raise TooLarge(
+            gettext("Such an upload may hold {most} records. Load more by command.").format(
+                most=intcomma(most)
+            )
+        )
     return file
 
 
@@ -90,7 +108,9 @@ def _history(queue: Queue | None, request: Request, path: Path) -> list[str]:
     file = _surveyed(request, path, format_named("generic"), MOST_RECORDS)
     history = histories.read(file, all_answered=False)
     if history.holds_requests != (queue is None):
-        raise Invalid("Past verdicts have a verdict column, and past requests a queue column.")
+        raise Invalid(
+            gettext("Past verdicts have a verdict column, and past requests a queue column.")
+        )
     if queue is None:
         return [loading.learn_routings(history, request.user)]
     return [loading.learned(histories.import_verdicts(history, queue, request.user))]

@@ -5,6 +5,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from django import forms
+from django.utils.translation import gettext_lazy
 from pydantic.fields import FieldInfo
 
 from common import yaml_text
@@ -26,7 +27,7 @@ class Names(Words):
     """Where a key may be left out, that usually means "all", and only [] means "none"."""
 
     widget = forms.Textarea({"class": "grows", "rows": 2, "spellcheck": "false"})
-    hint = "Put one on each line."
+    hint = gettext_lazy("Put one on each line.")
 
     def clean(self, value: Any) -> list[str] | None:
         text = super().clean(value)
@@ -37,7 +38,7 @@ class Names(Words):
 
 class Yaml(Words):
     widget = forms.Textarea({"class": "code grows", "rows": 2, "spellcheck": "false"})
-    hint = "Write it in YAML."
+    hint = gettext_lazy("Write it in YAML.")
 
     def clean(self, value: Any) -> Any:
         try:

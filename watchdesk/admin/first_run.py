@@ -5,6 +5,7 @@ import json
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_http_methods
 
 from accounts import tokens
@@ -24,17 +25,24 @@ TEST_ALERT = {"title": "A test alert from the set-up page", "host": "example", "
 
 class StartForm(forms.Form):
     queue = forms.CharField(
+        label=gettext_lazy("Queue"),
         initial="security",
         validators=[a_name],
-        help_text="Where its cases will wait. The groups analysts and supervisors will work it.",
+        help_text=gettext_lazy(
+            "Where its cases will wait. The groups analysts and supervisors will work it."
+        ),
     )
     source = forms.CharField(
-        initial="scripts", validators=[a_name], help_text="A name for whatever sends the alerts."
+        label=gettext_lazy("Source"),
+        initial="scripts",
+        validators=[a_name],
+        help_text=gettext_lazy("A name for whatever sends the alerts."),
     )
     format = forms.ChoiceField(
+        label=gettext_lazy("Format"),
         choices=lambda: [(name, name) for name in format_names()],
         initial="generic",
-        help_text="Choose generic for your own scripts, or to try things out.",
+        help_text=gettext_lazy("Choose generic for your own scripts, or to try things out."),
     )
 
 
@@ -68,7 +76,7 @@ def _set_up(actor: User, queue: str, source: str, format: str) -> str:
     """Returns the source's token."""
     with lifecycle.changing_cases():
         if Source.objects.filter(is_active=True).exists():
-            raise Conflict("Someone has just added a source. Open this page again.")
+            raise Conflict(gettext("Someone has just added a source. Open this page again."))
         is_new = not Queue.objects.filter(name=queue, is_active=True).exists()
         first = QueueSpec(name=queue, analysts=["analysts"], supervisors=["supervisors"])
         sender = SourceSpec(name=source, format=format, queue=queue)

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 from django.utils.text import capfirst
+from django.utils.translation import gettext
 from pydantic import ValidationError
 
 from common.specs import Item, explain
@@ -25,7 +26,9 @@ class ItemForm(forms.Form):
             field.help_text = f"{wording.hint(key, name)} {getattr(field, 'hint', '')}".strip()
             field.initial = fields.initial(field, self.before.get(name), info)
             if example := wording.example(key, name):
-                field.widget.attrs["placeholder"] = f"For example:\n{example}"
+                field.widget.attrs["placeholder"] = gettext("For example:\n{example}").format(
+                    example=example
+                )
             self.fields[name] = field
         self.fields["name"].disabled = before is not None
 

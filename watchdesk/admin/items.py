@@ -6,6 +6,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_http_methods
 
 from common.errors import Conflict, Forbidden, NotFound, Refusal
@@ -13,6 +14,7 @@ from common.specs import Item
 from common.text import shorten, storable
 from console.exports import files
 from console.pages import Request, for_administrators, signed_in
+from console.words import word
 from watchdesk.admin import wording
 from watchdesk.admin.item_form import ItemForm
 from watchdesk.config import applying, browser_limits
@@ -50,7 +52,11 @@ def item(request: Request, key: str) -> HttpResponse:
     about, name, posted = _about(key), storable(request.GET.get("name", "")), request.POST
     before = SECTIONS[key].named(name) if name else None
     if name and before is None:
-        raise NotFound(f"There is no {about['kind']} {name!r}. It may just have been removed.")
+        raise NotFound(
+            gettext("There is no {kind} {name!r}. It may just have been removed.").format(
+                kind=word(about["kind"]), name=name
+            )
+        )
     is_removal = before is not None and "remove" in posted
     form = ItemForm(key, before, posted if posted and not is_removal else None)
     seen = posted.get("seen", "") if posted and before else applying.version_of(before)
@@ -87,14 +93,14 @@ def item(request: Request, key: str) -> HttpResponse:
 @signed_in
 def export(request: Request) -> HttpResponse:
     if not request.user.sees_whole_desk:
-        raise Forbidden("The config is for administrators and the desk's auditors.")
+        raise Forbidden(gettext("The config is for administrators and the desk's auditors."))
     files.note("config", request.user)
     headers = {"Content-Disposition": 'attachment; filename="desk.yaml"'}
     return HttpResponse(whole_config(), "application/yaml; charset=utf-8", headers=headers)
 
 
 def _applied(request: Request, key: str, spec: Item | None, *, is_new: bool) -> HttpResponse:
-    messages.success(request, "The change is applied, and is in the trail.")
+    messages.success(request, gettext("The change is applied, and is in the trail."))
     # What is new still needs its way in.
     if is_new and (key == "sources" or getattr(spec, "service", False)):
         return redirect("admin-tokens")
@@ -103,8 +109,8 @@ def _applied(request: Request, key: str, spec: Item | None, *, is_new: bool) -> 
 
 def _about(key: str) -> dict[str, str]:
     if key not in SECTIONS:
-        raise NotFound(f"The config has no section {key!r}.")
-    about = wording.ABOUT.get(key, "")
+        raise NotFound(gettext("The config has no section {key!r}.").format(key=key))
+    about = str(wording.ABOUT.get(key, ""))
     return {"key": key, "kind": SECTIONS[key].kind, "title": wording.title(key), "about": about}
 
 
@@ -119,7 +125,7 @@ def _summary(spec: Item) -> list[tuple[str, str]]:
 
 def _plain(value: object) -> str:
     if isinstance(value, list):
-        return ", ".join(map(_plain, value)) or "none"
+        return ", ".join(map(_plain, value)) or gettext("none")
     if isinstance(value, bool):
-        return "yes" if value else "no"
+        return gettext("yes") if value else gettext("no")
     return json.dumps(value, ensure_ascii=False) if isinstance(value, dict) else str(value)

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext, gettext_lazy
 from django.views.decorators.http import require_http_methods
 
 from accounts import tokens as service
@@ -15,7 +16,8 @@ from triage.models import Source, SourceToken
 
 class ServiceTokenForm(TokenForm):
     user = forms.ModelChoiceField(
-        declared_users().filter(is_service=True).order_by("username"), label="Service account"
+        declared_users().filter(is_service=True).order_by("username"),
+        label=gettext_lazy("Service account"),
     )
     field_order = ["user"]
 
@@ -26,7 +28,7 @@ def tokens(request: Request) -> HttpResponse:
     posted, actor = request.POST, request.user
     if "revoke" in posted or "revoke-source" in posted:
         _revoke(request)
-        messages.success(request, "The token is revoked.")
+        messages.success(request, gettext("The token is revoked."))
         return redirect("admin-tokens")
     sources = Source.objects.filter(is_active=True).order_by("name")
     form, issued = ServiceTokenForm(posted if "user" in posted else None), None

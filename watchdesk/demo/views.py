@@ -2,6 +2,7 @@ from django.conf import settings
 from django.contrib.auth import login
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy
 
 from accounts.models import User
 from accounts.views import BACKEND
@@ -9,12 +10,27 @@ from console.pages import Request, signed_in
 from watchdesk.demo import sandbox
 
 ROLES = {
-    "ana": ("an analyst", "Work the queues, and propose an action."),
-    "sam": ("a supervisor", "Approve an action, and audit what closed by itself."),
-    "sue": ("a second supervisor", "Give the second signature that some actions need."),
-    "riley": ("a requester", "Ask for something, and see only how it stands."),
-    "ada": ("an administrator", "Change the desk in the browser, and let people in."),
-    "otto": ("an auditor", "Read everything, change nothing, and take the pack."),
+    "ana": (gettext_lazy("an analyst"), gettext_lazy("Work the queues, and propose an action.")),
+    "sam": (
+        gettext_lazy("a supervisor"),
+        gettext_lazy("Approve an action, and audit what closed by itself."),
+    ),
+    "sue": (
+        gettext_lazy("a second supervisor"),
+        gettext_lazy("Give the second signature that some actions need."),
+    ),
+    "riley": (
+        gettext_lazy("a requester"),
+        gettext_lazy("Ask for something, and see only how it stands."),
+    ),
+    "ada": (
+        gettext_lazy("an administrator"),
+        gettext_lazy("Change the desk in the browser, and let people in."),
+    ),
+    "otto": (
+        gettext_lazy("an auditor"),
+        gettext_lazy("Read everything, change nothing, and take the pack."),
+    ),
 }
 
 

@@ -8,6 +8,7 @@ from allauth.account.utils import get_next_redirect_url
 from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts import provider
@@ -67,4 +68,6 @@ def _asking_the_provider() -> Iterator[None]:
         yield
     except OSError as error:
         logger.warning("The identity provider cannot be used: %s", error)
-        raise ProviderAway("The identity provider does not answer. Try again soon.") from error
+        raise ProviderAway(
+            gettext("The identity provider does not answer. Try again soon.")
+        ) from error
