@@ -29,6 +29,10 @@ class Group:
     # The entities that they share with the case in hand.
     shared: list[str]
 
+    @property
+    def has_real(self) -> bool:
+        return any(case.verdict == Verdict.REAL for case in self.cases)
+
 
 def offered(case: Case, among: QuerySet[Case]) -> Group | None:
     """Those of `among` that share an uncommon entity with `case` or its members, within hours."""

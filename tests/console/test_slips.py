@@ -38,6 +38,16 @@ def test_assigning_and_merging_do_not_overwrite_a_claim_made_since(desk):
     assertContains(desk.browser("ana").get(f"/cases/{other.pk}/"), "someone else has it")
 
 
+def test_the_offer_says_when_merging_would_make_all_of_them_real(desk):
+    case, other, ana = desk.alert(), desk.alert("Port scan"), desk.browser("ana")
+    assertNotContains(ana.get(f"/cases/{case.pk}/"), "makes them all real")
+
+    desk.verdict(other, "real", by="ben")
+
+    for each in case, other:
+        assertContains(ana.get(f"/cases/{each.pk}/"), "makes them all real")
+
+
 def test_undoing_ones_verdict_leaves_a_colleagues_that_was_merged_in(desk):
     mine, theirs = desk.alert(severity="high"), desk.alert("Port scan")
     desk.verdict(mine, "real")
