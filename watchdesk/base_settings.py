@@ -81,6 +81,7 @@ TEMPLATES = [
                 "console.templatetags.console",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.i18n",
+                "console.templatetags.translating",
             ],
             "context_processors": [
                 "django.template.context_processors.request",
