@@ -75,6 +75,8 @@ def act(request: Request, id: int) -> HttpResponse:
         moves_on = has_left or (listing.is_waiting and do == Verdict.REAL)
         below = [pk for each in request.POST.get("next", "").split()[:PAGE] if (pk := number(each))]
         shown = listing.next_to_work(below, presence.of_others(user)) if moves_on else case
+        # With nothing else to work, a real case stays on screen: all is not clear.
+        shown = shown or (None if has_left else case)
         if shown:
             presence.note(user, shown.pk)
     path = reverse("case", args=[shown.pk]) if shown else reverse("queue", args=[before.queue.name])
@@ -99,12 +101,14 @@ def act(request: Request, id: int) -> HttpResponse:
 def watch(request: Request, id: int) -> HttpResponse:
     """An open page says that it is there, and hears who else is and what has changed."""
     case, shown = _case(request, id), number(request.POST.get("version"))
-    if rights.works(request.user, case.queue_id):
+    is_answered = selectors.is_stale(case, shown)
+    # This call may arrive after its page's own verdict, when the reader is at the next case.
+    if rights.works(request.user, case.queue_id) and not is_answered:
         presence.note(request.user, id)
     context = {
         "case": case,
         "other": presence.of_others(request.user).get(id),
-        "is_answered": selectors.is_stale(case, shown),
+        "is_answered": is_answered,
         "has_changed": shown is not None and shown < case.version,
     }
     return render(request, "console/case/watch.html", context)

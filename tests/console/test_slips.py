@@ -70,6 +70,20 @@ def test_a_real_case_moves_with_its_owner_and_never_to_where_nobody_works(desk):
     assert (case.queue.name, case.claimed_by) == ("second", desk.user("ana"))
 
 
+def test_a_late_word_from_an_answered_page_does_not_free_its_readers_next_case(desk):
+    first, second, third = (desk.alert(title, title) for title in ("One", "Two", "Three"))
+    version = first.version
+    act(desk, "ana", first, do="noise")
+
+    desk.browser("ana").post(f"/cases/{first.pk}/watch/", {"version": version})
+
+    assert desk.browser("ben").get("/queues/security/").context["case"] == third != second
+
+
+def test_calling_the_last_case_real_does_not_say_that_all_is_clear(desk):
+    assertContains(act(desk, "ana", desk.alert(), do="real"), "Open, and owned by")
+
+
 def test_waking_a_case_keeps_the_note(desk):
     case = desk.alert()
     act(desk, "ana", case, snooze="60")

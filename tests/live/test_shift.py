@@ -66,7 +66,7 @@ def test_fifty_cases_take_one_key_each_beside_a_colleague_and_a_stream(live, sig
 
     # A key does nothing to a case that a narrow window hides.
     ana.set_viewport_size({"width": 375, "height": 700})
-    ana.goto(f"{live.url}/queues/security/")
+    ana.goto(f"{live.url}/queues/security/?owner=nobody")
     held = []
     ana.route("**/act/*", lambda route: held.append(route))
     ana.keyboard.press("n")
