@@ -94,6 +94,7 @@ def test_the_whole_job_from_webhook_to_trail(live, target, new_page):
 
     # Approval. The second signature arrives under a page on which someone is typing.
     max_.goto(live.url)
+    max_.get_by_role("link", name="Erase every file on pc-7").click()
     max_.get_by_label("Your reason").fill("Police report seen")
     sam.get_by_role("link", name="Approvals").click()
     sam.get_by_role("button", name="Approve").click()
