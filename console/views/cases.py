@@ -100,11 +100,13 @@ def act(request: Request, id: int) -> HttpResponse:
 @signed_in
 def watch(request: Request, id: int) -> HttpResponse:
     """An open page says that it is there, and hears who else is and what has changed."""
-    case, shown = _case(request, id), number(request.POST.get("version"))
-    is_answered = selectors.is_stale(case, shown)
-    # This call may arrive after its page's own verdict, when the reader is at the next case.
-    if rights.works(request.user, case.queue_id) and not is_answered:
-        presence.note(request.user, id)
+    shown = number(request.POST.get("version"))
+    # It can cross its own page's verdict, and must not call its reader back from the next case.
+    with lifecycle.changing_cases():
+        case = _case(request, id)
+        is_answered = selectors.is_stale(case, shown)
+        if rights.works(request.user, case.queue_id) and not is_answered:
+            presence.note(request.user, id)
     context = {
         "case": case,
         "other": presence.of_others(request.user).get(id),
