@@ -80,7 +80,9 @@ def test_fifty_cases_take_one_key_each_beside_a_colleague_and_a_stream(live, sig
     ana.wait_for_timeout(100)
     held[0].continue_()
     expect(ana.locator(".toast")).to_contain_text("Claimed.")
-    ana.goto(f"{live.url}/cases/{drafted}/")
+    ana.unroute("**/act/*")
+    with ana.expect_response(f"**/cases/{drafted}/watch/"):
+        ana.goto(f"{live.url}/cases/{drafted}/")
 
     # A session that has ended is said, and the draft stays.
     ana.context.clear_cookies(name="watchdesk_session")
