@@ -85,6 +85,11 @@ def test_fifty_cases_take_one_key_each_beside_a_colleague_and_a_stream(live, sig
         ana.goto(f"{live.url}/cases/{drafted}/")
 
     # A session that has ended is said, and the draft stays.
+    # htmx logs the 401 that this asks for, and any other error must still fail the test.
+    ana.evaluate("""() => {
+        const log = console.error;
+        console.error = (text, ...rest) => /Code 401 /.test(text) || log(text, ...rest);
+    }""")
     ana.context.clear_cookies(name="watchdesk_session")
     ana.keyboard.press("n")
     expect(ana.locator(".toast.error")).to_contain_text("signed out")
