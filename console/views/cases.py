@@ -3,6 +3,7 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import push_url
 
@@ -40,7 +41,7 @@ def alerts(request: Request, id: int) -> HttpResponse:
     case = evidence_for.case if evidence_for and evidence_for.case else _case(request, id)
     last = case.alerts.filter(pk=number(request.GET.get("after")) or 0).first()
     if last is None:
-        raise NotFound("That alert is no longer in this case.")
+        raise NotFound(gettext("That alert is no longer in this case."))
     evidence = Evidence(case, request.user)
     context = {
         "case": case,
@@ -74,6 +75,8 @@ def act(request: Request, id: int) -> HttpResponse:
         moves_on = has_left or (listing.is_waiting and do == Verdict.REAL)
         below = [pk for each in request.POST.get("next", "").split()[:PAGE] if (pk := number(each))]
         shown = listing.next_to_work(below, presence.of_others(user)) if moves_on else case
+        # With nothing else to work, a real case stays on screen: all is not clear.
+        shown = shown or (None if has_left else case)
         if shown:
             presence.note(user, shown.pk)
     path = reverse("case", args=[shown.pk]) if shown else reverse("queue", args=[before.queue.name])
@@ -97,13 +100,17 @@ def act(request: Request, id: int) -> HttpResponse:
 @signed_in
 def watch(request: Request, id: int) -> HttpResponse:
     """An open page says that it is there, and hears who else is and what has changed."""
-    case, shown = _case(request, id), number(request.POST.get("version"))
-    if rights.works(request.user, case.queue_id):
-        presence.note(request.user, id)
+    shown = number(request.POST.get("version"))
+    # It can cross its own page's verdict, and must not call its reader back from the next case.
+    with lifecycle.changing_cases():
+        case = _case(request, id)
+        is_answered = selectors.is_stale(case, shown)
+        if rights.works(request.user, case.queue_id) and not is_answered:
+            presence.note(request.user, id)
     context = {
         "case": case,
         "other": presence.of_others(request.user).get(id),
-        "is_answered": selectors.is_stale(case, shown),
+        "is_answered": is_answered,
         "has_changed": shown is not None and shown < case.version,
     }
     return render(request, "console/case/watch.html", context)
@@ -144,7 +151,11 @@ def _perform(request: Request, before: Case) -> tuple[Case, bool]:
             raise
         if request.POST.get("do") not in (Verdict.NOISE, Verdict.EXPECTED):
             raise
-        messages.warning(request, f"{case}: {refusal}", reverse("case", args=[case.pk]))
+        messages.warning(
+            request,
+            gettext("Case {id}: {refusal}").format(id=case.pk, refusal=refusal),
+            reverse("case", args=[case.pk]),
+        )
         return case, False
     is_elsewhere = case.is_closed or case.snoozed_until or request.POST.get("do") == Verdict.REAL
     is_linked = is_elsewhere and rights.sees(request.user, case.queue_id)

@@ -4,6 +4,7 @@ from django.db.models import OuterRef, Subquery
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from approvals import selectors as proposals
@@ -81,10 +82,14 @@ def save_view(request: Request, name: str) -> HttpResponse:
     if forgotten := number(request.POST.get("forget")):
         user.views.filter(pk=forgotten).delete()
     else:
-        if user.views.count() >= MOST_VIEWS:
-            raise Invalid(f"You can keep {MOST_VIEWS} views. Forget one first.")
         values = {"queue": listing.queue, "parameters": listing.parameters}
         label = shorten(written(request.POST.get("name", ""), "name", required=True), 40)
+        if user.views.exclude(name=label).count() >= MOST_VIEWS:
+            raise Invalid(
+                gettext("You can keep {most_views} views. Forget one first.").format(
+                    most_views=MOST_VIEWS
+                )
+            )
         user.views.update_or_create(name=label, defaults=values)
     return redirect(f"{reverse('queue', args=[name])}?{listing.parameters}")
 

@@ -9,6 +9,17 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Checkpoint",
+            fields=[
+                ("number", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("position", models.BigIntegerField()),
+                ("hash", models.CharField(max_length=64)),
+                ("at", models.CharField(max_length=32)),
+                ("key", models.CharField(max_length=64)),
+                ("signature", models.CharField(max_length=128)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Entry",
             fields=[
                 (
