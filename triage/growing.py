@@ -159,8 +159,11 @@ def _tell_leads(grown: list[Growth]) -> None:
         lead = leads[case.lead_id]
         case.version = lead.version = max(case.version, lead.version + 1)
         if case.priority > lead.priority and lead.snoozed_until:
-            lead.snoozed_until = lead.wake_at = clock.now()
-    bulk.save(list(leads.values()), ["version", "snoozed_until", "wake_at"])
+            lead.snoozed_until = clock.now()
+        lead.members_priority = max(lead.members_priority, case.priority)
+        lead.derive()
+    told = ["version", "snoozed_until", "wake_at", "members_priority", "priority"]
+    bulk.save(list(leads.values()), told)
 
 
 def _begin_traces(new: list[Growth]) -> None:

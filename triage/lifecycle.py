@@ -21,7 +21,7 @@ FIELDS = (
     "rejudge_at advised guard claimed_by_id claimed_version verdict verdict_by_id verdict_at "
     "answered_version closed_at closer reason_code reason sampled_closer sampled_on audit_chance "
     "closings changes claimed_until snoozed_until respond_by awaits_response is_late wake_at "
-    "lead_id member_count counted_as"
+    "lead_id member_count members_priority counted_as"
 ).split()
 
 

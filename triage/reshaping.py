@@ -56,12 +56,13 @@ def merge(case_id: int, others: Mapping[int, int | None], *, actor: User) -> tup
                 )
             )
         joining = [each for each in members if each.lead_id != lead.pk]
-        lead.member_count = len(members)
+        _lead(lead, members)
         lead.claimed_version = lead.version = 1 + max(each.version for each in (lead, *members))
         is_real = lead.verdict == Verdict.REAL
         lifecycle.attend(lead, (is_real and lead.claimed_by_id) or actor.pk, lasting=is_real)
         for each in joining:
-            each.lead, each.member_count, each.changes = lead, 0, 0
+            each.lead, each.changes = lead, 0
+            _lead(each, [])
             lifecycle.attend(each, None)
         lifecycle.save([lead, *joining])
         trail.record(
@@ -80,7 +81,8 @@ def split_off(case_id: int, *, actor: User) -> Case:
     with selectors.changing(case_id, actor) as case:
         if (lead := case.lead) is None:
             raise Conflict(gettext("Case {id} is not merged into another.").format(id=case.pk))
-        lead.member_count, case.lead = lead.member_count - 1, None
+        case.lead = None
+        _lead(lead, list(lead.members.exclude(pk=case.pk)))
         if not case.is_closed:
             lifecycle.put_in_queue(case)
             lifecycle.attend(case, actor.pk)
@@ -165,6 +167,11 @@ def move(
         Sighting.objects.filter(case__in=cases, entity__in=_keys(cases), queue=was).update(queue=to)
         trail.record(*left, *(lifecycle.entry(Event.CASE_QUEUED, each) for each in cases))
     return case
+
+
+def _lead(case: Case, members: list[Case]) -> None:
+    case.member_count = len(members)
+    case.members_priority = max((each.priority for each in members), default=0)
 
 
 def _is_stale(case: Case, version: int | None, actor: User) -> bool:

@@ -45,6 +45,7 @@ def alertmanager(live, tmp_path):
     process.wait()
 
 
+@pytest.mark.any_size
 def test_the_case_follows_a_real_alertmanager(live, alertmanager):
     def now():
         return datetime.now(UTC).isoformat()

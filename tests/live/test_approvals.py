@@ -111,6 +111,7 @@ def test_kill_9_during_the_call_ends_unknown_with_no_second_call(live, target):
 
 
 @pytest.mark.parametrize("transport", ["stdio", "http"])
+@pytest.mark.any_size
 def test_the_official_mcp_client_proposes_waits_and_hears_why_not(live, mailbox, transport):
     live.env["WATCHDESK_SMTP_URL"] = mailbox.url
     start(live, [{"name": "sam", "groups": ["supervisors"], "email": "sam@x.test"}])
@@ -175,6 +176,7 @@ def test_the_official_mcp_client_proposes_waits_and_hears_why_not(live, mailbox,
     )
 
 
+@pytest.mark.any_size
 def test_the_example_guards_a_function(live, monkeypatch):
     start(live, http=None, caller=True, approval={})
     monkeypatch.setenv("WATCHDESK_URL", live.url)

@@ -1,12 +1,14 @@
 import os
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.live.desk import WATCHDESK, free_port
 
 # .ci/run points this at a copy installed outside the checkout.
 PROGRAM = os.environ.get("TEST_INSTALLED_WATCHDESK", WATCHDESK)
+pytestmark = pytest.mark.any_size
 
 
 def start(live):
@@ -14,17 +16,23 @@ def start(live):
     live.start("demo", PROGRAM)
 
 
+def sign_in_as(live, name):
+    live.http.cookies.clear()
+    form = live.http.get("/accounts/login/").text
+    csrf = re.search(r'name="csrfmiddlewaretoken" value="(\w+)', form)[1]
+    live.http.post("/accounts/login/", data={"name": name, "csrfmiddlewaretoken": csrf})
+
+
 def test_the_demo_is_lived_in_and_touches_no_real_desk(live):
     start(live)
 
-    form = live.http.get("/accounts/login/").text
-    csrf = re.search(r'name="csrfmiddlewaretoken" value="(\w+)', form)[1]
-    live.http.post("/accounts/login/", data={"name": "sam", "csrfmiddlewaretoken": csrf})
+    sign_in_as(live, "ana")
+    assert ">learned</span>" in live.http.get("/queues/security/?tab=auto&q=firewall").text
 
+    sign_in_as(live, "sam")
     for path, words in {
         "/queues/security/": "<strong>Demo.</strong>",
         "/queues/uptime/?tab=auto": "Closed automatically",
-        "/queues/security/?tab=auto&q=firewall": ">learned</span>",
         "/misses/security/": "which was real",
         "/trail/?kind=request": "Sent the request to",
         "/queues/front-desk/": "Send to finance",
@@ -43,6 +51,7 @@ def test_one_click_signs_in_and_an_approval_reaches_the_sandbox(live, new_page):
     page = new_page(live.url)
 
     page.get_by_role("button", name="as a supervisor").click()
+    page.get_by_role("link", name="Erase every file on laptop-114").click()
     page.get_by_role("button", name="Approve and run").click()
     page.get_by_role("link", name="Sandbox target").click()
 

@@ -10,7 +10,7 @@ from tests.live.test_demo import PROGRAM
 
 
 @pytest.mark.any_size
-def test_up_has_its_templates_static_files_and_mappings(live):
+def test_up_has_its_templates_static_files_translations_and_mappings(live):
     desk = config()
     desk["sources"].append({"name": "falco", "format": "falco", "queue": "security"})
     live.apply(desk)
@@ -22,5 +22,7 @@ def test_up_has_its_templates_static_files_and_mappings(live):
     for page in "/accounts/login/", "/api/v1/docs":
         linked = re.findall(r'"(/static/[^"]+)"', live.http.get(page).text)
         assert {live.http.get(path).status_code for path in linked} == {200}, page
+    in_portuguese = live.http.get("/accounts/login/", headers={"Accept-Language": "pt-BR"})
+    assert ">Entrar<" in in_portuguese.text
     for file in (ROOT / "static").rglob("*.*"):
         assert live.http.get(f"/{file.relative_to(ROOT)}").status_code == 200, file

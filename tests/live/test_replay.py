@@ -8,6 +8,8 @@ from tests.live.desk import free_port
 START = 1_772_409_600
 HOUR = 3_600
 
+pytestmark = pytest.mark.any_size
+
 
 def replay(live, rows, columns=("time", "title", "host", "verdict")):
     with (live.folder / "history.csv").open("w") as file:

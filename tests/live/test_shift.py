@@ -4,6 +4,7 @@ import itertools
 import re
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import config
@@ -96,6 +97,7 @@ def test_fifty_cases_take_one_key_each_beside_a_colleague_and_a_stream(live, sig
     expect(ana.get_by_label("Note")).to_have_value("half a thought")
 
 
+@pytest.mark.any_size
 def test_a_supervisor_on_a_phone_decides_within_two_taps_of_signing_in(live, sign_in, mailbox):
     desk = config()
     desk["users"][2]["email"] = "sam@example.com"

@@ -1,9 +1,11 @@
+import pytest
 from oidc_provider_mock import User, run_server_in_thread
 from playwright.sync_api import expect
 
 from tests.helpers import config
 
 
+@pytest.mark.any_size
 def test_single_sign_on_and_a_download_in_a_real_browser(live, new_page, monkeypatch):
     """Only a browser enforces `form-action`, and only the real server streams across threads."""
     monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")

@@ -1,6 +1,7 @@
+from accounts.models import User
 from tests.helpers import rule
 from tests.triage.test_teamwork import do, listed
-from triage import intrusions, lifecycle
+from triage import intrusions, lifecycle, reshaping
 from triage.models import Lesson
 
 
@@ -107,3 +108,16 @@ def test_a_member_is_split_off_and_so_are_some_of_a_cases_alerts(desk):
     assert (apart.alerts.count(), [e.value for e in apart.entity_list]) == (2, ["web-1", "eve"])
     assert browser.get(f"/cases/{apart.pk}/").status_code == 200
     assert do(desk, lead, "merge", cases=[desk.alert(source="probes").pk]).status_code == 409
+
+
+def test_a_lead_stands_in_line_as_its_most_urgent_member_does(desk):
+    scan, shell = desk.alert("Scan", severity="low"), desk.alert("Shell", severity="medium")
+    merged(desk, scan, shell)
+    desk.alert("Other", "pc-9", severity="high")
+    assert listed(desk) == ["Other", "Shell"]
+
+    desk.alert("Scan", severity="critical")
+    assert listed(desk) == ["Shell", "Other"]
+
+    reshaping.split_off(scan.pk, actor=User.objects.get(username="ana"))
+    assert listed(desk) == ["Scan", "Other", "Shell"]

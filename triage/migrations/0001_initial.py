@@ -168,6 +168,7 @@ class Migration(migrations.Migration):
                 ("is_late", models.BooleanField(default=False)),
                 ("wake_at", models.DateTimeField(null=True)),
                 ("member_count", models.PositiveIntegerField(default=0)),
+                ("members_priority", models.SmallIntegerField(default=0)),
                 ("counted_as", models.CharField(blank=True, max_length=60)),
                 ("claimed_version", models.PositiveIntegerField(default=0)),
                 (

@@ -91,6 +91,8 @@ class Case(models.Model):
         "self", models.PROTECT, null=True, db_index=False, related_name="members"
     )
     member_count = models.PositiveIntegerField(default=0)
+    # The highest among them, so that an urgent case cannot hide behind its lead.
+    members_priority = models.SmallIntegerField(default=0)
     # The row of `Figure` that counts it.
     counted_as = models.CharField(max_length=60, blank=True)
     claimed_version = models.PositiveIntegerField(default=0)
@@ -237,7 +239,7 @@ class Case(models.Model):
         times = (respond_by, self.claimed_until, self.snoozed_until)
         self.wake_at = None if self.is_closed else min(filter(None, times), default=None)
         # Severity weighs a little more: it is about this event, and criticality about any.
-        self.priority = 3 * self.severity + 2 * self.criticality
+        self.priority = max(3 * self.severity + 2 * self.criticality, self.members_priority)
 
 
 class Sighting(models.Model):
