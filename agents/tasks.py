@@ -2,7 +2,6 @@ import time
 from threading import Semaphore
 
 from celery import shared_task
-from django.db import connection
 
 from agents import pipeline, working
 from agents.investigator import proposing, starting
@@ -13,9 +12,6 @@ from common.wake import repeat
 
 # A batch has a fixed cost, so after a small one it pays to let the next fill.
 FILLING_SECONDS = 0.15
-# SQLite has no queue for its one writer: those who wait look in now and then. Without a pause
-# between batches, senders and analysts would seldom find it free.
-SQLITE_PAUSE_SECONDS = 0.005
 _triaging, _routing = Semaphore(1), Semaphore(1)
 _looking_up, _listing, _indexing = Semaphore(4), Semaphore(1), Semaphore(1)
 _working = Semaphore(starting.AT_ONCE)
@@ -29,8 +25,7 @@ def triage() -> None:
             time.sleep(FILLING_SECONDS)
         return done
 
-    pause = SQLITE_PAUSE_SECONDS if connection.vendor == "sqlite" else 0
-    repeat(step, threads=_triaging, pause=pause)
+    repeat(step, threads=_triaging)
 
 
 @shared_task(name="agents.route")

@@ -4,6 +4,7 @@ from django.core.cache import cache
 from django.db import connection, models
 
 SMALL = 2_000
+RETRY_SECONDS = 300
 # Of each index. With fewer, SQLite takes a queue of a million cases for a narrow choice.
 ROWS_READ = 300_000
 
@@ -13,8 +14,9 @@ def refresh_if_grown(*tables: type[models.Model]) -> None:
     sizes = [t._default_manager.aggregate(last=models.Max("pk"))["last"] or 0 for t in tables]
     known = cache.get("analysed-at") or [0] * len(sizes)
     if any(now >= max(SMALL, 2 * then) for now, then in zip(sizes, known, strict=False)):
-        cache.set("analysed-at", sizes, timeout=None)
+        cache.set("analysed-at", sizes, timeout=RETRY_SECONDS)
         with connection.cursor() as cursor:
             if connection.vendor == "sqlite":
                 cursor.execute(f"PRAGMA analysis_limit={ROWS_READ}")
             cursor.execute("ANALYZE")
+        cache.touch("analysed-at", timeout=None)
