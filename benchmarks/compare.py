@@ -96,7 +96,7 @@ def compare_desks(cases: int) -> None:
     measured = zip(names, list(our_times(cases)), list(alerta_times(cases)), strict=True)
     head(f"ms, {cases:,} open", "Watchdesk's API", "Its page", "Alerta's API", "Ratios", "Target")
     for name, (call, page), other in measured:
-        ratios = f"{other / call:.0f}×, {other / page:.0f}×"
+        ratios = f"{other / call:.1f}×, {other / page:.1f}×"
         row(name, f"{call:.0f}", f"{page:.0f}", f"{other:,.0f}", ratios, f"{TARGET}×")
 
 

@@ -75,7 +75,8 @@ def grow(desk: Desk, open_cases: int) -> None:
 def fill_alerta(server: Server, open_cases: int) -> None:
     bodies = map(traffic.for_alerta, islice(traffic.distinct(), 1_000))
     send(server.port, [request("/alert", alerta.AUTHORIZATION, body) for body in bodies])
-    changes = {"id": "gen_random_uuid()::text", "resource": HOSTS}
+    fresh = "gen_random_uuid()::text"
+    changes = {"id": fresh, "last_receive_id": fresh, "resource": HOSTS}
     with _connected(server) as db:
         with _without_indexes(db, "alerts"):
             _copy(db, "alerts", changes, _numbers(1, open_cases // 1_000), "true")

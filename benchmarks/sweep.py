@@ -19,12 +19,12 @@ HTMX = {"HX-Request": "true"}
 Job = Callable[[], httpx2.Response]
 QUEUE_VIEWS = (
     "tab=open tab=mine tab=late tab=snoozed tab=auto tab=closed tab=all q=proxy q=absent "
-    "q=host-7-123 q=proxy+fan+sudo tab=all&q=roxy severity=high entity=host-7-123 owner=nobody "
+    "q=host-1-123 q=proxy+fan+sudo tab=all&q=roxy severity=high entity=host-1-123 owner=nobody "
     "source=feed tab=all&outcome=auto tab=all&outcome=noise tab=all&state=open tab=all&took=1"
 ).split()
 PAGES = (
     "/ /inbox/ /notices/ /sidebar/ /dashboard/main/ /handover/main/ /queues/main/batch/ "
-    "/queues/main/arrivals/?loaded={now} /queues/main/?after={case} /entity/?name=host-7-123 "
+    "/queues/main/arrivals/?loaded={now} /queues/main/?after={case} /entity/?name=host-1-123 "
     "/cases/{case}/ /cases/{case}/split/ /cases/{case}/record/ /cases/{case}/choices/ /approvals/ "
     "/approvals/{proposal}/ /approvals/new/?case={case} /audits/ /misses/main/ /rules/ "
     "/rules/new/?case={case} /sources/ /sources/feed/ /sources/feed/mapping/ /upload/ /agents/ "
@@ -33,7 +33,7 @@ PAGES = (
 ).split()
 CALLS = (
     "cases cases?state=open cases?state=closed cases?limit=200 cases?q=proxy cases?q=absent "
-    "cases?q=host-7-123 cases/{case} proposals/{proposal} actions queues/main/misses "
+    "cases?q=host-1-123 cases/{case} proposals/{proposal} actions queues/main/misses "
     "runbooks?q=disk"
 ).split()
 

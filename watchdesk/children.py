@@ -39,7 +39,8 @@ class Child:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", "-m", *self.arguments],
                 stdin=subprocess.PIPE,
-                env=os.environ | {SUPERVISED: "1"},
+                # glibc would give each thread a heap, and each would grow to its own peak.
+                env={"MALLOC_ARENA_MAX": "1", **os.environ, SUPERVISED: "1"},
                 process_group=0,
             )
 

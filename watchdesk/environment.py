@@ -53,8 +53,9 @@ def sqlite(path: Path) -> dict[str, Any]:
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
-            # FULL, because a 2xx reply must outlast a power cut.
-            "init_command": "PRAGMA synchronous=FULL; PRAGMA cache_size=-16000",
+            # FULL, because a 2xx reply must outlast a power cut. Each thread has a cache of its
+            # own, so that stays small, and only swells to hold what one transaction writes.
+            "init_command": "PRAGMA synchronous=FULL; PRAGMA cache_spill=8000",
         },
     }
 
