@@ -1,4 +1,5 @@
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import BinaryIO
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """A private file that takes the place of `path` once it is whole and on disk, or never."""
-    draft = path.with_name(f".{path.name}.draft")
+    handle, name = tempfile.mkstemp(".draft", f".{path.name}.", path.parent)
+    draft = Path(name)
     try:
-        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with open(handle, "wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

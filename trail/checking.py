@@ -85,7 +85,7 @@ class Checker:
         if len(entry) != len(hashing.FIELDS) or entry["id"] != entry_id:
             raise Broken(f"Entry {entry_id} was changed.")
         is_erased = note is None and entry_id in self.erased
-        if not is_erased and (hashing.of_note(**note) if note else "") != entry["note_hash"]:
+        if not is_erased and not _is_text_of(entry, note):
             raise Broken(f"The text of entry {entry_id} was changed or removed.")
         return hashing.of_entry([entry[name] for name in hashing.FIELDS])
 
@@ -183,6 +183,14 @@ def check_file(path: Path, keys: Collection[str]) -> Report:
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError) as error:
         raise Broken(f"Line {number} is not one that `trail export` writes.") from error
     return checker.finish()
+
+
+def _is_text_of(entry: dict[str, Any], note: dict[str, str] | None) -> bool:
+    if note is None:
+        return not entry["note_hash"]
+    return (
+        len(note["salt"]) == hashing.SALT_LENGTH and hashing.of_note(**note) == entry["note_hash"]
+    )
 
 
 def _is_lost_in(restore: Statement, copy: Statement) -> bool:

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 from common.text import canonical, sha256
 
 GENESIS = "0" * 64
+# Fixed, or the start of a text could be moved into its salt and leave the same hash.
+SALT_LENGTH = 32
 FIELDS = (
     "id",
     "at",

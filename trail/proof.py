@@ -90,8 +90,10 @@ class Reader:
 def _entries(ids: Sequence[int]) -> dict[int, dict[str, Any]]:
     found: dict[int, dict[str, Any]] = dict.fromkeys(ids, {"entry": None, "note": None})  # noqa: RUF024
     rows = Entry.objects.filter(pk__among=ids)
-    for *values, salt, text in rows.values_list(*hashing.FIELDS, "note__salt", "note__text"):
-        entry = dict(zip(hashing.FIELDS, values, strict=True))
+    for row in rows.values_list(*hashing.FIELDS, "note__salt", "note__text"):
+        # SQLite lets any column hold bytes.
+        *values, salt, text = (repr(each) if isinstance(each, bytes) else each for each in row)
+        entry: dict[str, Any] = dict(zip(hashing.FIELDS, values, strict=True))
         # SQLite gives None for a time that it cannot read.
         entry["at"] = entry["at"] and hashing.moment(entry["at"])
         note = None if salt is None else {"salt": salt, "text": text}

@@ -6,6 +6,7 @@ from django.db import connection, models
 from common import bulk, clock
 from common.text import canonical, storable
 from common.wake import wake
+from trail import hashing
 from trail.events import NEWS, Event
 from trail.models import Entry, News, Note, Unsealed
 
@@ -27,7 +28,9 @@ def draft(
     **data: object,
 ) -> Draft:
     """An entry yet to be recorded. Free text goes in `why`; `data` is for names and codes."""
-    note = bulk.new(Note, salt=secrets.token_hex(16), text=storable(why)) if why else None
+    note = None
+    if why:
+        note = bulk.new(Note, salt=secrets.token_hex(hashing.SALT_LENGTH // 2), text=storable(why))
     entry = bulk.new(
         Entry,
         at=clock.now(),

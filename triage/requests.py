@@ -94,7 +94,8 @@ def status(request: Request) -> str:
 
 
 def unrouted() -> QuerySet[Request]:
-    return Request.objects.filter(routed_at=None).select_related("case").order_by("pk")
+    # Not a join: SQLite takes an empty table for a large one, and would walk all the cases.
+    return Request.objects.filter(routed_at=None).prefetch_related("case").order_by("pk")
 
 
 def follow(advice: dict[int, Advice]) -> None:
@@ -119,9 +120,7 @@ def follow(advice: dict[int, Advice]) -> None:
 
 
 def release_unrouted(made_before: datetime) -> None:
-    if late := list(
-        unrouted().filter(case__started_at__lt=made_before).values_list("pk", flat=True)[:500]
-    ):
+    if late := [each.pk for each in unrouted()[:500] if each.case.started_at < made_before]:
         follow(dict.fromkeys(late, Advice(reason=Guard.LATE.label)))
 
 

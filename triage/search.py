@@ -3,10 +3,10 @@
 Both databases index trigrams, so both find just what a scan would.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import F, Max, Model, Q, QuerySet
 
 from common import bulk
@@ -21,6 +21,9 @@ FEW = 2_000
 # A word is common if more than this many of the most recent cases have it.
 COMMON, RECENT = 10, 3_000
 TRIGRAM = 3
+TABLES = Case._meta.db_table, MoreText._meta.db_table
+# Of the index, rewritten in one transaction.
+PAGES = 500
 
 
 def matching(cases: QuerySet[Case], query: str) -> QuerySet[Case]:
@@ -56,10 +59,28 @@ def keep_more(rows: Iterable[tuple[int, str]]) -> None:
 def ensure_indexes(**_: object) -> None:
     """After any migration, since SQLite drops a table's triggers when it rebuilds the table."""
     with connection.cursor() as cursor:
-        for table in Case._meta.db_table, MoreText._meta.db_table:
+        for table in TABLES:
             if table in connection.introspection.table_names():
                 for statement in _POSTGRESQL if connection.vendor == "postgresql" else _SQLITE:
                     cursor.execute(statement.format(t=table))
+
+
+def shedding_removed_words() -> Iterator[None]:
+    """SQLite's index keeps them until it is rewritten. This yields between its transactions."""
+    for table in TABLES if connection.vendor == "sqlite" else ():
+        # A negative count starts a merge of the whole index, and a positive one goes on with it.
+        pages = -PAGES
+        while _merge(f"{table}_words", pages):
+            pages = PAGES
+            yield
+
+
+def _merge(index: str, pages: int) -> bool:
+    with transaction.atomic(), connection.cursor() as cursor:
+        before = connection.connection.total_changes
+        cursor.execute(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', %s)", [pages])
+        # The command itself counts as one change.
+        return bool(connection.connection.total_changes > before + 1)
 
 
 def _containing(rows: "QuerySet[Any]", words: list[str]) -> "QuerySet[Any]":

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Model, OuterRef, QuerySet, Subquery
 
 from agents.models import Run
 from approvals.models import Proposal
@@ -11,7 +11,7 @@ from common import clock
 from common.models import Lane
 from console.models import Delivery
 from console.notify.heartbeat import STALLED_AFTER
-from trail.models import News, Unsealed
+from trail.models import Entry, News, Unsealed
 from triage import grouping
 from triage.models import Case, Lookup, Request
 
@@ -37,12 +37,15 @@ def stages() -> list[Stage]:
         _timed("judging", Lane.TRIAGE, Case.objects.all(), "due_at"),
         _timed("case_deadlines", Lane.TRIAGE, Case.objects.all(), "wake_at"),
         _timed("proposal_deadlines", Lane.TRIAGE, Proposal.objects.all(), "deadline"),
-        _in_line("sealing", Lane.TRIAGE, Unsealed.objects.all(), "entry__at"),
+        _in_line("sealing", Lane.TRIAGE, Unsealed.objects.all(), _of(Entry, "at")),
         _timed("executing", Lane.OUTBOUND, Proposal.objects.all(), "run_at"),
         _in_line(
-            "routing", Lane.OUTBOUND, Request.objects.filter(routed_at=None), "case__started_at"
+            "routing",
+            Lane.OUTBOUND,
+            Request.objects.filter(routed_at=None),
+            _of(Case, "started_at"),
         ),
-        _in_line("news", Lane.OUTBOUND, News.objects.all(), "entry__at"),
+        _in_line("news", Lane.OUTBOUND, News.objects.all(), _of(Entry, "at")),
         _timed("deliveries", Lane.OUTBOUND, Delivery.objects.all(), "due_at"),
         _timed("lookups", Lane.OUTBOUND, Lookup.objects.all(), "due_at"),
         _timed("runs", Lane.MODEL, Run.objects.all(), "due_at"),
@@ -55,11 +58,18 @@ def stalled(among: list[Stage]) -> list[Stage]:
     return [stage for stage in among if stage.name not in PACED and stage.lag_seconds > limit]
 
 
+def _of(parent: type[Model], field: str) -> Subquery:
+    """Not a join: SQLite takes an empty table for a large one, and would walk its parent."""
+    return Subquery(parent._default_manager.filter(pk=OuterRef("pk")).values(field))
+
+
 def _timed(name: str, lane: Lane, rows: "QuerySet[Any]", due: str) -> Stage:
     return _in_line(name, lane, rows.filter(**{f"{due}__lte": clock.now()}), due, order=due)
 
 
-def _in_line(name: str, lane: Lane, rows: "QuerySet[Any]", since: str, order: str = "pk") -> Stage:
+def _in_line(
+    name: str, lane: Lane, rows: "QuerySet[Any]", since: str | Subquery, order: str = "pk"
+) -> Stage:
     oldest = rows.order_by(order).values_list(since, flat=True).first()
     if oldest is None:
         return Stage(name, lane, 0, 0)

@@ -54,8 +54,14 @@ def test_the_database_refuses_to_change_the_trail(db, sql):
     [
         ("UPDATE trail_entry SET actor_id = 9 WHERE id = {id}", "Entry {id} .*changed"),
         ("UPDATE trail_entry SET at = '2020-01-01' WHERE id = {id}", "Entry {id} .*changed"),
+        ("UPDATE trail_entry SET data = x'7b7d' WHERE id = {id}", "Entry {id} .*changed"),
         ("DELETE FROM trail_entry WHERE id = {id}", "Entry {id} was removed"),
         ("UPDATE trail_note SET text = 'other' WHERE entry_id = {id}", "text of entry {id}"),
+        (
+            "UPDATE trail_note SET salt = substr(salt, 1, 31), text = substr(salt, 32) || text "
+            "WHERE entry_id = {id}",
+            "text of entry {id}",
+        ),
         ("DELETE FROM trail_note WHERE entry_id = {id}", "text of entry {id}"),
         (
             "INSERT INTO trail_entry (id, at, event, data, note_hash) "

@@ -199,6 +199,7 @@ def test_an_export_verifies_with_only_the_public_key(ids, tmp_path):
     ]
     for text, fault in [
         (whole.replace("because", "other", 1), f"text of entry {ids[1]}"),
+        (whole.replace('","text":"be', 'be","text":"', 1), f"text of entry {ids[1]}"),
         (whole.replace('"ana"', '"ben"'), "export record was changed"),
         ("".join(older), "cut off"),
         (whole[:-9], f"Line {len(lines)} "),

@@ -2,32 +2,51 @@ from django.db import connection
 
 from agents import pipeline
 from common import statistics
+from common.text import ERASED
+from trail import chain
+from triage import requests
 from triage.models import Alert, Case
+from watchdesk import metrics
+from watchdesk.erasure import retention
 
 FAULTS = ("full", "slow", "stuck", "gone")
 
 
-def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
-    def rows_read_or_steps(case):
-        """SQLite counts its machine's steps, and PostgreSQL the rows that it scans."""
-        if connection.vendor == "sqlite":
-            steps = []
-            connection.connection.set_progress_handler(lambda: steps.append(1), 10)
-            desk.verdict(case, "noise")
-            connection.connection.set_progress_handler(None, 0)
-            return len(steps)
-        with connection.cursor() as cursor:
-            read = (
-                "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables "
-                "WHERE relname IN ('triage_alert', 'triage_case')"
-            )
-            cursor.execute(read)
-            (before,) = cursor.fetchone()
-            desk.verdict(case, "noise")
-            cursor.execute(read)
-            return int(cursor.fetchone()[0] - before)
+def rows_read_or_steps(job):
+    """SQLite counts its machine's steps, and PostgreSQL the rows that it scans."""
+    if connection.vendor == "sqlite":
+        steps = []
+        connection.connection.set_progress_handler(lambda: steps.append(1), 10)
+        job()
+        connection.connection.set_progress_handler(None, 0)
+        return len(steps)
+    with connection.cursor() as cursor:
+        read = (
+            "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables "
+            "WHERE relname IN ('triage_alert', 'triage_case', 'triage_sighting')"
+        )
+        cursor.execute(read)
+        (before,) = cursor.fetchone()
+        job()
+        cursor.execute(read)
+        return int(cursor.fetchone()[0] - before)
 
-    small = rows_read_or_steps(desk.alert("Fan failed", "db-1"))
+
+def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
+    """Nor do routing, the metrics or retention."""
+
+    def costs(case):
+        verdict = rows_read_or_steps(lambda: desk.verdict(case, "noise"))
+        desk.work()
+        chain.seal()
+        return {
+            "verdict": verdict,
+            "routing": rows_read_or_steps(lambda: requests.release_unrouted(desk.ago(days=-1))),
+            "metrics": rows_read_or_steps(lambda: list(metrics.Desk().collect())),
+            "retention": rows_read_or_steps(lambda: retention.erase(desk.ago(days=-1), "Old")),
+        }
+
+    small = costs(desk.alert("Fan failed", "db-1"))
     # With one title for every case, SQLite would rightly find the index of patterns useless.
     titles = [
         f"{part} {fault}"
@@ -39,9 +58,11 @@ def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
     )
     statistics.refresh_if_grown(Case, Alert)
     pipeline.drain()
+    chain.seal()
     # PostgreSQL does this by itself, but cannot see into the test's transaction.
     connection.cursor().execute("ANALYZE")
-    large = rows_read_or_steps(desk.alert("Link down", "db-2"))
+    large = costs(desk.alert("Link down", "db-2"))
 
-    assert Case.objects.filter(verdict="noise").count() == 2
-    assert large <= 1.5 * small + 50
+    assert Case.objects.filter(verdict="noise", title=ERASED).count() == 2
+    for job in small:
+        assert large[job] <= 1.5 * small[job] + 50, job

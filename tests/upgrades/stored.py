@@ -31,7 +31,7 @@ def store(time):
     desk.change_action(http=None, email=MAIL)
     private = desk.alert("Login by carol")
     desk.verdict(private, "expected", note="She was travelling.")
-    cases.erase(Case.objects.filter(pk=private.pk), "Asked")
+    cases.erase(Case.objects.all(), [private.pk], "Asked")
     desk.teach("Disk full")
     desk.post(b"\x00 unreadable")
     case = desk.alert("Laptop stolen in Zürich", "pc-7")

@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 import pytest
 from django.apps import apps
 from django.core.management import call_command
@@ -5,6 +7,7 @@ from django.core.management import call_command
 from accounts.models import UserToken
 from approvals.models import Proposal
 from common.errors import Conflict, Invalid
+from console.models import Notice
 from tests.helpers import at_once
 from tests.pages import SECRET, furnish
 from trail import chain, proof
@@ -58,6 +61,28 @@ def test_a_restore_gives_back_every_row_and_overwrites_nothing(committed_desk, c
     assert search.matching(Case.objects.all(), SECRET).count() == found > 0
     desk.token("max")
     assert UserToken.objects.latest("pk").pk > gone
+
+
+def test_a_zip_of_the_wrong_shape_is_refused(committed_desk, tmp_path):
+    back_up(tmp_path / "desk.zip")
+    lose_the_database()
+    first = f"{Notice._meta.db_table}.jsonl"
+    for member, content in ("desk.json", "[]"), (first, ""), (first, '["other"]'):
+        with ZipFile(tmp_path / "desk.zip") as good, ZipFile(tmp_path / "bad.zip", "w") as bad:
+            for name in good.namelist():
+                bad.writestr(name, content if name == member else good.read(name))
+
+        with pytest.raises(Invalid, match="damaged"):
+            restore(tmp_path / "bad.zip")
+
+
+def test_a_backup_is_private_whatever_lay_in_its_folder(committed_desk, tmp_path):
+    (left := tmp_path / ".desk.zip.draft").touch()
+    left.chmod(0o666)
+
+    back_up(tmp_path / "desk.zip")
+
+    assert (tmp_path / "desk.zip").stat().st_mode & 0o777 == 0o600
 
 
 @pytest.mark.promise(6)

@@ -1,7 +1,7 @@
 import pytest
 from django.apps import apps
 from django.core.management import call_command
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, connection, transaction
 
 from agents.models import Finding, Run
 from common.errors import Conflict
@@ -91,6 +91,49 @@ def test_erasing_asks_first_and_spares_what_is_open_or_other(desk, capsys):
     assert desk.alert("Login by carol", "pc-1").pk != desk.cases()[0].pk
     with pytest.raises(DatabaseError, match="append-only"), transaction.atomic():
         Finding.objects.update(summary="Something else")
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL vacuums its own index")
+def test_the_search_index_keeps_no_piece_of_an_erased_word(committed_desk, monkeypatch):
+    def pieces():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT block FROM triage_case_words_data")
+            return any("ж".encode() in block for (block,) in cursor.fetchall())
+
+    monkeypatch.setattr(search, "PAGES", 1)
+    committed_desk.teach("Login by жжжж")
+    committed_desk.teach("Disk full")
+    assert pieces()
+
+    erase("--matching", "жжжж", "--yes", "--reason", "Asked")
+
+    assert not pieces()
+    assert search.matching(Case.objects.all(), "disk").count() == 1
+
+
+def test_erasing_a_case_takes_those_merged_into_it(desk):
+    both = [desk.alert("Login by carol"), desk.alert("Mail from carol")]
+    lead = desk.call("ana", f"/cases/{both[0].pk}/merge", {"cases": [both[1].pk]}).json()["id"]
+    desk.verdict(Case.objects.get(pk=lead), "expected")
+    desk.work()
+
+    erase("--case", str(lead), "--yes", "--reason", "Asked")
+
+    assert tables_with("carol") == set()
+    assert desk.browser("ana").get(f"/cases/{lead}/").status_code == 200
+
+
+def test_retention_takes_what_was_written_on_an_erased_case(desk):
+    case = desk.alert()
+    desk.verdict(case, "expected")
+    erase("--case", str(case.pk), "--yes", "--reason", "Asked")
+    desk.call("ana", f"/cases/{case.pk}/comments", {"text": "It was carol."})
+    assert tables_with("carol") == {"trail_note"}
+    desk.wait(days=2)
+
+    erase("--older-than", "1", "--yes", "--reason", "Old")
+
+    assert tables_with("carol") == set()
 
 
 def test_only_a_removed_account_is_erased(desk):

@@ -2,8 +2,10 @@ import json
 import logging
 import re
 import sys
+from io import StringIO
 
 import pytest
+from django.core.management import call_command
 from django.test import Client
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -12,7 +14,9 @@ from common import health, logs, secrets
 from tests.helpers import ROOT
 from tests.live.desk import LiveDesk, free_port
 from trail import chain
+from trail.models import Entry
 from watchdesk.doctor import desk as checks
+from watchdesk.management.commands import secret
 
 TOKEN = "a token of twenty characters"
 
@@ -106,3 +110,16 @@ def test_doctor_works_with_the_servers_away_and_changes_nothing(tmp_path):
     assert "correct REDIS_URL" in done.stdout
     assert "hush" not in done.stdout
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.promise(7)
+def test_printing_a_secret_is_in_the_trail_and_the_secret_is_not(desk):
+    command = secret.Command()
+    command.prepare = lambda: None
+    for kind, name in ("source", "scripts"), ("action", "wipe-laptop"), ("user", "ana"):
+        call_command(command, f"--{kind}", name, stdout=(printed := StringIO()))
+
+        assert f"signing secret of the {kind} {name}" in Entry.objects.latest("pk").sentence
+        assert printed.getvalue().strip() not in str(
+            Entry.objects.values_list("data", "note__text")[::1]
+        )

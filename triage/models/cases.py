@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from accounts.models import User
 from common import tracing
+from common.text import ERASED
 from triage import signatures
 from triage.models.desk import Queue, Source
 from triage.vocabulary import (
@@ -193,6 +194,11 @@ class Case(models.Model):
                 condition=Q(verdict_at__isnull=False),
                 name="case_verdicts",
             ),
+            models.Index(
+                fields=["closed_at"],
+                condition=Q(closed_at__isnull=False) & ~Q(reason=ERASED),
+                name="case_unerased",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -256,6 +262,7 @@ class Sighting(models.Model):
                 fields=["entity", "queue", "hour", "case"], name="sighting_once"
             )
         ]
+        indexes = [models.Index(fields=["case"], name="sighting_case")]
 
 
 class MoreText(models.Model):

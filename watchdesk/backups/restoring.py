@@ -6,6 +6,7 @@ from typing import Any
 from zipfile import BadZipFile, ZipFile
 
 from django.conf import settings
+from django.core.exceptions import FieldDoesNotExist, ValidationError
 from django.core.management import call_command
 from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -21,6 +22,12 @@ from triage import rekeying, search
 from watchdesk.backups import tables
 from watchdesk.backups.writing import ABOUT
 
+# A row is read before its member's checksum is, so damage can show as any wrong shape.
+DAMAGE = (
+    *(BadZipFile, EOFError, NotImplementedError, zlib.error),
+    *(FieldDoesNotExist, LookupError, StopIteration, TypeError, ValidationError, ValueError),
+)
+
 
 def restore(path: Path) -> Report:
     """Fill an empty database as the backup's version had it, then upgrade it to this one."""
@@ -31,7 +38,7 @@ def restore(path: Path) -> Report:
             _load(archive, about)
     except OSError as error:
         raise Refusal(f"{error.filename or path}: {error.strerror}.") from error
-    except (BadZipFile, EOFError, KeyError, ValueError, zlib.error) as error:
+    except DAMAGE as error:
         raise Invalid(f"{path} is damaged, or is not a backup. Nothing was restored.") from error
     except (DataError, IntegrityError) as error:
         cause = " ".join(str(error).split())

@@ -1,17 +1,19 @@
 """Erases closed cases, with all that was said about them."""
 
+from collections.abc import Iterable
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
 from agents.models import Finding, Run
 from agents.models.runs import RunState
 from approvals.models import LIVE, Proposal
-from common import bulk
+from common import bulk, wake
 from common.text import ERASED
 from console.models import Notice
 from trail import losses
 from trail.models import Entry
-from triage import lifecycle, signatures, tallies
+from triage import lifecycle, search, signatures, tallies
 from triage.models import (
     Alert,
     Audit,
@@ -32,7 +34,7 @@ BATCH, ALERTS = 100, 2_000
 
 def unerased(cases: QuerySet[Case]) -> QuerySet[Case]:
     notes = Entry.objects.filter(case_id=OuterRef("pk"), note__isnull=False)
-    return cases.filter(~Q(title=ERASED, search_text="") | Exists(notes))
+    return cases.filter(~Q(title=ERASED, search_text="", reason=ERASED) | Exists(notes))
 
 
 def erasable(cases: QuerySet[Case]) -> QuerySet[Case]:
@@ -47,12 +49,17 @@ def erasable(cases: QuerySet[Case]) -> QuerySet[Case]:
     )
 
 
-def erase(cases: QuerySet[Case], why: str) -> int:
+def erase(cases: QuerySet[Case], candidates: Iterable[int], why: str) -> int:
+    """Those of `candidates` that are still among `cases`, and erasable, when their turn comes."""
     erased = 0
-    for ids in work.batches(erasable(cases), BATCH):
+    for ids in work.batches(candidates, BATCH):
         while (done := _step(cases.filter(pk__among=ids), why)) is None:
             work.pause()
         erased += done
+    for _ in search.shedding_removed_words() if erased else ():
+        if wake.stopping.is_set():
+            break
+        work.pause()
     return erased
 
 

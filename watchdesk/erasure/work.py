@@ -1,8 +1,8 @@
 """Erases what hangs on a case, or stands alone. Call these in the transaction that records it."""
 
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from django.db.models import F, QuerySet
 
@@ -15,11 +15,11 @@ from console.models import Notice
 from triage.models import Lesson
 
 
-def batches(rows: "QuerySet[Any]", size: int) -> Iterator[list[int]]:
-    ids, after = rows.order_by("pk").values_list("pk", flat=True), 0
-    while not wake.stopping.is_set() and (batch := list(ids.filter(pk__gt=after)[:size])):
+def batches(ids: Iterable[int], size: int) -> Iterator[list[int]]:
+    """Listed once, since asking for each batch in order of id would walk the whole table."""
+    rest = iter(sorted(ids))
+    while not wake.stopping.is_set() and (batch := list(islice(rest, size))):
         yield batch
-        after = batch[-1]
         pause()
 
 

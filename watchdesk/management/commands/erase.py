@@ -3,6 +3,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.management import CommandParser
+from django.db.models import Q
 
 from approvals.models import Proposal
 from common import clock
@@ -30,7 +31,7 @@ class Command(DeskCommand):
         which = parser.add_mutually_exclusive_group(required=True)
         which.add_argument("--older-than", type=days, metavar="DAYS", help="all that was over then")
         which.add_argument("--matching", metavar="WORDS", help="the cases that search finds")
-        which.add_argument("--case", type=int, metavar="ID")
+        which.add_argument("--case", type=int, metavar="ID", help="with those merged into it")
         which.add_argument("--proposal", type=int, metavar="ID", help="one that has no case")
         which.add_argument("--user", metavar="NAME", help="a removed account, and its requests")
         parser.add_argument("--reason", default="", help="for the trail, so name nobody in it")
@@ -63,7 +64,7 @@ class Command(DeskCommand):
             if why:
                 people.erase(person, why)
         elif case is not None:
-            if not (found := Case.objects.filter(pk=case)).exists():
+            if not (found := Case.objects.filter(Q(pk=case) | Q(lead=case))).exists():
                 raise NotFound(f"There is no case {case}.")
         elif matching and all(len(word) >= search.TRIGRAM for word in matching.split() or [""]):
             found = search.matching(Case.objects.all(), matching)
@@ -75,7 +76,7 @@ class Command(DeskCommand):
                 f"Left alone, as they are open or something about them is under way: {busy:,}."
             )
         if why:
-            counts["cases"] = cases.erase(found, why)
+            counts["cases"] = cases.erase(found, ready.values_list("pk", flat=True), why)
         else:
             counts["cases"] = ready.count()
             for pk, title in ready.order_by("pk").values_list("pk", "title")[:LISTED]:
