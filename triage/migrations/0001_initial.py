@@ -1087,6 +1087,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "indexes": [models.Index(fields=["case"], name="sighting_case")],
                 "constraints": [
                     models.UniqueConstraint(
                         fields=("entity", "queue", "hour", "case"), name="sighting_once"
@@ -1295,6 +1296,16 @@ class Migration(migrations.Migration):
                 condition=models.Q(("verdict_at__isnull", False)),
                 fields=["pattern", "verdict_at"],
                 name="case_verdicts",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(
+                    ("closed_at__isnull", False), models.Q(("reason", "[erased]"), _negated=True)
+                ),
+                fields=["closed_at"],
+                name="case_unerased",
             ),
         ),
         migrations.AddIndex(

@@ -53,13 +53,13 @@ def erase(cases: QuerySet[Case], candidates: Iterable[int], why: str) -> int:
     """Those of `candidates` that are still among `cases`, and erasable, when their turn comes."""
     erased = 0
     for ids in work.batches(candidates, BATCH):
-        while (done := _step(cases.filter(pk__among=ids), why)) is None:
-            work.pause()
+        done = None
+        while done is None:
+            done = _step(cases.filter(pk__among=ids), why)
         erased += done
     for _ in search.shedding_removed_words() if erased else ():
         if wake.stopping.is_set():
             break
-        work.pause()
     return erased
 
 

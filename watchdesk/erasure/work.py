@@ -1,6 +1,5 @@
 """Erases what hangs on a case, or stands alone. Call these in the transaction that records it."""
 
-import time
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -20,12 +19,6 @@ def batches(ids: Iterable[int], size: int) -> Iterator[list[int]]:
     rest = iter(sorted(ids))
     while not wake.stopping.is_set() and (batch := list(islice(rest, size))):
         yield batch
-        pause()
-
-
-def pause() -> None:
-    """SQLite has no queue for its one writer, so the others need a gap in which to find it free."""
-    time.sleep(0.05)
 
 
 def hold(proposals: QuerySet[Proposal]) -> bool:
