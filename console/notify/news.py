@@ -15,11 +15,11 @@ from approvals import policies
 from approvals.describing import describe
 from approvals.models import Proposal
 from common import clock
-from common.locks import exclusive
 from common.text import shorten
 from console import languages, timeline
 from console.models import Channel, Notice, Way
 from console.notify import deliveries, notices
+from console.notify.locks import exclusive_with_links
 from trail.events import Event
 from trail.models import Entry, News
 from triage import rights
@@ -75,7 +75,7 @@ def spread() -> bool:
     """Handle one batch, and say whether there was any."""
     if not News.objects.exists():
         return False
-    with exclusive("news"):
+    with exclusive_with_links("news"):
         ids = list(News.objects.order_by("pk").values_list("pk", flat=True)[:BATCH])
         entries = list(Entry.objects.filter(pk__in=ids).select_related("note").order_by("pk"))
         proposals = Proposal.objects.select_related("action", "proposer").in_bulk(

@@ -8,10 +8,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 
 from common import clock
-from common.locks import exclusive
 from common.text import shorten
 from console.models import Channel, Page, Way
 from console.notify import deliveries
+from console.notify.locks import exclusive_with_links
 from triage import lifecycle
 from triage.models import Case
 from triage.vocabulary import Severity
@@ -31,7 +31,7 @@ def sweep() -> None:
     pagers = Channel.objects.filter(page_from__isnull=False, is_active=True)
     if not (pagers.exists() or Page.objects.filter(is_live=True).exists()):
         return
-    with exclusive("paging"):
+    with exclusive_with_links("paging"):
         for page in Page.objects.filter(is_live=True).select_related("channel__queue"):
             _follow_up(page)
         for channel in pagers.select_related("queue"):

@@ -1,6 +1,7 @@
 import base64
 
 import pytest
+from django.db import connection
 from pytest_django.asserts import assertContains
 from standardwebhooks import Webhook
 
@@ -8,7 +9,7 @@ from agents import pipeline
 from common import health, secrets
 from common.models import Lane
 from console.models import Delivery
-from console.notify import heartbeat
+from console.notify import heartbeat, locks, news
 from tests.helpers import rule
 
 SECRET = "whsec_" + base64.b64encode(b"x" * 24).decode()
@@ -251,3 +252,12 @@ def test_a_message_that_is_never_taken_holds_up_no_other(desk, target):
     desk.work()
 
     assert (len(target.calls), Delivery.objects.filter(due_at=None).count()) == (2, 2)
+
+
+def test_the_views_are_loaded_before_news_takes_the_write_lock(committed_desk, monkeypatch):
+    committed_desk.propose()
+    locked = []
+    monkeypatch.setattr(locks, "reverse", lambda name: locked.append(connection.in_atomic_block))
+
+    assert news.spread()
+    assert locked == [False]

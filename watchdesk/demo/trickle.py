@@ -15,10 +15,13 @@ from watchdesk.demo import traffic
 SECONDS_BETWEEN = 12
 
 
-def start(url: str) -> None:
-    issued = {
+def issue_tokens() -> dict[str, str]:
+    return {
         s.name: tokens.issue(s.tokens, kind="source", name=s.name) for s in Source.objects.all()
     }
+
+
+def start(url: str, issued: dict[str, str]) -> None:
     threading.Thread(target=_send_for_ever, args=(url, issued), daemon=True).start()
 
 

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -29,9 +30,9 @@ class Command(DeskCommand):
             # Invented history need not outlast a power cut, so do not wait for the disk.
             cursor.execute("PRAGMA synchronous=OFF")
         week.live(sandbox.start())
-        supervisor.run(host, port, on_ready=self.announce)
+        supervisor.run(host, port, on_ready=partial(self.announce, trickle.issue_tokens()))
 
-    def announce(self, url: str) -> None:
-        trickle.start(url)
+    def announce(self, tokens: dict[str, str], url: str) -> None:
+        trickle.start(url, tokens)
         self.stdout.write(f"The demo is running at {url}. Ctrl-C stops it.")
         self.stdout.flush()
