@@ -44,8 +44,8 @@ def about(name: str, queues: Sequence[Queue]) -> Q:
 
 
 def _owner(name: str, queue: Queue) -> Q:
-    if name == "nobody":
-        return Q(claimed_by=None)
+    if name in ("nobody", "somebody"):
+        return Q(claimed_by__isnull=name == "nobody")
     return Q(claimed_by__isnull=False, claimed_by__username=name)
 
 

@@ -24,7 +24,7 @@ WORDS = [
     *(label.lower() for label in ReasonCode.labels),
     *(SPELLED_OUT.get(outcome, outcome) for outcome in figures.OUTCOMES),
     *autonomy.WORDS.values(),
-    *"on off auto-closed request host user back added removed changed confirmed".split(),
+    *"on off auto-closed request requester host user back added removed changed confirmed".split(),
     *"queue source asset rule action channel tool agent price budget runbook".split(),
     *"cases trail pack record config enricher matcher resolver learner router".split(),
     *("investigator", "second-opinion", "sign-on group"),

@@ -154,7 +154,7 @@ def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]
     found = list(cases.prefetch_related("queue", "claimed_by").order_by("-pk")[: query.limit + 1])
     page = found[: query.limit]
     return {
-        "items": _for_a_reader(page, request.auth),
+        "items": for_a_reader(page, request.auth),
         "next": str(page[-1].pk) if len(found) > query.limit else None,
     }
 
@@ -162,7 +162,7 @@ def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]
 @router.get("/cases/{id}", response=CaseOut)
 def get_case(request: TokenRequest, id: int) -> dict[str, Any]:
     case = selectors.one(selectors.visible_cases(request.auth), id)
-    return _for_a_reader([case], request.auth)[0]
+    return for_a_reader([case], request.auth)[0]
 
 
 @router.post("/cases/{id}/verdict", response=CaseOut)
@@ -188,7 +188,7 @@ def claim_case(request: TokenRequest, id: int) -> dict[str, Any]:
     return describe(claims.claim(id, actor=request.auth))
 
 
-def _for_a_reader(cases: list[Case], reader: User) -> list[dict[str, Any]]:
+def for_a_reader(cases: list[Case], reader: User) -> list[dict[str, Any]]:
     """One who has yet to audit a case is not told why it closed."""
     closed = [case.pk for case in cases if case.is_auto_closed]
     blind = set(audits.owed_by(reader).filter(case__among=closed).values_list("case", flat=True))

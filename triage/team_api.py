@@ -5,7 +5,7 @@ from ninja import Field, Router, Schema, Status
 
 from accounts.tokens import TokenRequest
 from triage import batches, claims, comments, reshaping, verdicts
-from triage.api import AnswerIn, CaseOut, describe
+from triage.api import AnswerIn, CaseOut, describe, for_a_reader
 from triage.vocabulary import Verdict
 
 router = Router(tags=["teamwork"])
@@ -94,7 +94,8 @@ def snooze(request: TokenRequest, id: int, body: SnoozeIn) -> Described:
 
 @router.post("/cases/{id}/comments", response={201: CaseOut})
 def comment_on_case(request: TokenRequest, id: int, body: CommentIn) -> Status[Described]:
-    return Status(201, describe(comments.comment(id, actor=request.auth, text=body.text)))
+    case = comments.comment(id, actor=request.auth, text=body.text)
+    return Status(201, for_a_reader([case], request.auth)[0])
 
 
 @router.post("/cases/{id}/move", response=CaseOut)

@@ -123,6 +123,9 @@ def reopen(case_id: int, *, actor: User, note: str = "") -> Case:
     with selectors.answering(case_id, actor) as case:
         if not case.is_closed:
             raise Conflict(gettext("Case {id} is not closed.").format(id=case.pk))
+        if audits.blinds(actor, case):
+            # An open case shows why it had closed. Nor is reopening an answer: it says only "look".
+            raise Conflict(gettext("Answer its audit first, with a verdict. Real reopens it."))
         for each in with_members(case):
             entry = lifecycle.entry(Event.CASE_REOPENED, each, actor=actor, why=note)
             _put_back(each, actor.pk if each is case else None, entry)

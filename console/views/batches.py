@@ -26,14 +26,16 @@ def batch(request: Request, name: str) -> HttpResponse:
         cases = listing.queue.cases.filter(pk__in=ticked) if ticked else listing.cases
         found = list(cases.order_by(*listing.order)[: batches.MOST + 1])
         judged = [(case, batches.why_not(case, user)) for case in found[: batches.MOST]]
+        mergeable = [
+            case
+            for case, _ in judged
+            if listing.may_work and not (case.is_closed or case.is_request or case.lead_id)
+        ]
         context |= {
             "touched": [case for case, reason in judged if not reason],
             "skipped": [(case, reason) for case, reason in judged if reason],
-            "mergeable": [
-                case
-                for case, _ in judged
-                if listing.may_work and not (case.is_closed or case.is_request or case.lead_id)
-            ],
+            "mergeable": mergeable,
+            "makes_real": {case.verdict == Verdict.REAL for case in mergeable} == {True, False},
             "has_more": len(found) > batches.MOST,
         }
         return render(request, "console/queue/batch.html", context)

@@ -79,7 +79,10 @@ def handover(request: Request, name: str) -> HttpResponse:
             "tab=all&outcome=real&state=open",
         ),
         pgettext("cases", "Late"): (cases.filter(is_late=True), "tab=late"),
-        gettext("In someone's hands"): (owned.filter(verdict=""), "tab=open"),
+        gettext("In someone's hands"): (
+            owned.filter(verdict=""),
+            "tab=open&owner=somebody&outcome=waiting",
+        ),
         gettext("Snoozed"): (cases.filter(snoozed_until__isnull=False), "tab=snoozed"),
         gettext("Next in line"): (
             waiting.filter(claimed_by=None, is_late=False),
@@ -94,9 +97,9 @@ def handover(request: Request, name: str) -> HttpResponse:
         "hours": hours,
         "shifts": SHIFTS,
         "groups": [
-            (title, rows, link)
+            (title, rows[:LISTED], link, len(rows) > LISTED)
             for title, (found, link) in groups.items()
-            if (rows := list(found[:LISTED]))
+            if (rows := list(found[: LISTED + 1]))
         ],
         "proposals": queue.proposals.filter(state__in=LIVE).order_by("deadline")[:LISTED],
         "began": capped(queue.cases.filter(started_at__gte=since)),

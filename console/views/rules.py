@@ -26,10 +26,12 @@ def rules(request: Request) -> HttpResponse:
     )
     hits = misses.closed_by(queues, "rule:")
     suspended = Standing.objects.filter(queue__in=queues, suspended_at__isnull=False)
+    supervised = [queue for queue in rights.supervised_by(request.user) if queue.is_active]
     context = {
         "rules": [(rule, hits.get(rule.closer, 0)) for rule in listed],
         "suspended": set(suspended.values_list("closer", flat=True)),
-        "supervised": [queue for queue in rights.supervised_by(request.user) if queue.is_active],
+        # Rules close no requests, so those queues are not offered first.
+        "supervised": sorted(supervised, key=lambda q: q.takes_requests or q.is_front_desk),
         "now": clock.now(),
     }
     return render(request, "console/rule/list.html", context)

@@ -52,3 +52,23 @@ def test_a_second_answer_does_not_replace_the_first(desk, audit):
 def test_audits_are_for_the_queues_supervisors(desk, audit):
     assert answer(desk, audit, "noise", by="ana").status_code == 403
     assert answer(desk, audit, "noise", by="olga").status_code == 404
+
+
+def test_reopening_is_no_way_round_a_blind_audit(desk, audit):
+    path = f"/cases/{audit.case_id}"
+    assertNotContains(desk.browser("sue").get(f"{path}/"), 'value="reopen"')
+
+    assertContains(desk.call("sue", f"{path}/reopen", {}), "Answer its audit", status_code=409)
+
+    answer(desk, audit, "expected")
+    assert desk.call("sue", f"{path}/reopen", {}).json()["state"] == "open"
+
+
+def test_no_reply_to_an_auditor_says_why_the_case_closed(desk, audit):
+    body = {"text": "Hm", "to": "ana", "minutes": 5, "queue": "security", "cases": [audit.case_id]}
+    deeds = "comments claim release undo resolve assign snooze move merge split-off route messages"
+
+    for deed in deeds.split():
+        reply = desk.call("sue", f"/cases/{audit.case_id}/{deed}", body)
+        assert reply.status_code in (201, 409), deed
+        assert "known" not in reply.text.lower(), deed

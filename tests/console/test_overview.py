@@ -67,6 +67,28 @@ def test_the_handover_shows_what_is_open_and_what_changed_this_shift(busy):
     assert ("Ask the vendor" in page.text, "Yesterday" in page.text) == (True, False)
 
 
+def test_the_handover_says_when_a_list_is_cut_and_links_to_just_its_cases(busy):
+    busy.send([{"title": "Flood", "host": f"host-{n}"} for n in range(11)])
+    do(busy, busy.alert("Taken"), "claim")
+
+    page = busy.browser("ben").get("/handover/security/")
+
+    assert page.text.count("There are more in the queue.") == 1
+    links = {title: link for title, _, link, _ in page.context["groups"]}
+    assert listed(busy, links["In someone's hands"]) == ["Undone", "Taken"]
+
+
+def test_merging_ticked_rows_warns_if_it_would_make_them_real(busy):
+    other, third = busy.alert("Other"), busy.alert("Third")
+    real = next(case for case in busy.cases() if case.title == "Real")
+
+    def warns(*cases):
+        page = busy.browser("ana").get("/queues/security/batch/", {"case": [c.pk for c in cases]})
+        return "merging makes them all real" in page.text
+
+    assert (warns(real, other), warns(other, third)) == (True, False)
+
+
 def test_filters_live_in_the_url_and_can_be_saved(busy):
     busy.alert("Keys read", "vault", severity="high")
     busy.alert("Probe", None, ip="10.0.0.9")

@@ -51,6 +51,9 @@ HINTS = {
     "audit_rate": gettext_lazy(
         "The share of automatic closes that a supervisor checks, from 0.001 to 1."
     ),
+    "respond_within": gettext_lazy("How soon someone must take a case up, by its severity."),
+    "claim_lasts": gettext_lazy("A claim lapses after this time, unless a comment renews it."),
+    "silent_after": gettext_lazy("If it is not heard for this long, its queue gets a case."),
     "takes_requests": gettext_lazy("The router may send requests here."),
     "front_desk": gettext_lazy("Requests wait here when the router is unsure."),
     "queues.model": gettext_lazy("Its cases may be sent to a model."),
@@ -99,6 +102,11 @@ EXAMPLES = {
     "actions.mcp": "url: https://mcp.example.com\ntool: wipe",
     "tools.mcp": "url: https://mcp.example.com",
     "actions.email": "to: [it@example.com]\nsubject: Wipe {host}\nbody: It was approved.",
+    "respond_within": "critical: 5m\nhigh: 30m",
+    "mapping": "title: check.name\nentities: [{host: server}]",
+    "preview": "url: https://shop.example.com/orders/{order}",
+    "policies": "- {when: arguments.amount > 1000, quorum: 2}",
+    "lookup": "entity: ip\ncache: 12h",
     "caller": "true",
     "arguments": "properties: {host: {type: string}}\nrequired: [host]",
     "undo": "http: {url: https://mdm.example.com/restore}",

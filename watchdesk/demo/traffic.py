@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 SERVERS = ("shop-1", "shop-2", "wiki", "files", "build-1", "build-2", "vpn-gateway")
-STAFF = ("j.ortega", "m.keller", "p.nair", "t.okafor", "l.moreau")
+STAFF = ("j.ortega", "r.haddad", "p.nair", "t.okafor", "l.moreau")
 
 # Something that a generated person or sender does, and when.
 Deed = tuple[datetime, Callable[[], object]]
