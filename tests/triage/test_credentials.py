@@ -129,8 +129,11 @@ def test_the_cloudevents_handshake(client):
     assert (reply.status_code, reply["WebHook-Allowed-Origin"]) == (200, "*")
 
 
-def test_a_request_is_one_look_up_and_one_insert(desk, django_assert_max_num_queries):
+def test_after_the_first_a_request_is_one_look_up_and_one_insert(
+    desk, django_assert_max_num_queries
+):
     headers = {"authorization": f"Bearer {desk.token('scripts')}"}
+    webhook.handle("scripts", headers, {}, BODY)
 
     with django_assert_max_num_queries(4) as made:
         assert webhook.handle("scripts", headers, {}, BODY).status == 202

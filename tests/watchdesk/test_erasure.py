@@ -93,6 +93,7 @@ def test_erasing_asks_first_and_spares_what_is_open_or_other(desk, capsys):
         Finding.objects.update(summary="Something else")
 
 
+@pytest.mark.any_size
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL vacuums its own index")
 def test_the_search_index_keeps_no_piece_of_an_erased_word(committed_desk, monkeypatch):
     def pieces():

@@ -150,6 +150,7 @@ def test_a_case_that_cannot_be_started_holds_up_no_other(
     reaches_a_person(bad)
 
 
+@pytest.mark.any_size
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by a table's size.")
 def test_an_idle_sweep_reads_only_the_cases_that_changed(desk):
     assert "case_changed" in starting.changed([desk.alert().queue]).order_by().explain()
