@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import F, Max, Model, Q, QuerySet
+from django.db.models import F, Max, Model, Q, QuerySet, Value
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan
 
 from common import bulk
 from common.text import key_of, storable
@@ -94,7 +96,7 @@ def _has(model: type[Model], words: list[str]) -> Q:
         return scan
     # Neither planner can tell where in the table the matches are, so the index is asked apart.
     ids = (
-        _ask_postgresql(model, scan)
+        _ask_postgresql(model, words, scan)
         if connection.vendor == "postgresql"
         else _ask_sqlite(model, long)
     )
@@ -103,11 +105,13 @@ def _has(model: type[Model], words: list[str]) -> Q:
     return scan & (Q(pk__among=ids) if len(ids) <= FEW else Q(pk__lte=ids[0]))
 
 
-def _ask_postgresql(model: type[Model], scan: Q) -> list[int] | None:
+def _ask_postgresql(model: type[Model], words: list[str], scan: Q) -> list[int] | None:
     """The newest matches, or None for words so common now that listing them costs more."""
     rows = model._default_manager.all()
     last = rows.aggregate(last=Max("pk"))["last"] or 0
-    if rows.filter(scan, pk__gt=last - RECENT)[: COMMON + 1].count() > COMMON:
+    # Spelled so that no index applies: for a common word, that would list every match.
+    has_all = (GreaterThan(StrIndex("search_text", Value(word)), 0) for word in words)
+    if rows.filter(*has_all, pk__gt=last - RECENT)[: COMMON + 1].count() > COMMON:
         return None
     # The sum keeps the planner from walking the primary key instead.
     newest_first = rows.filter(scan).order_by((F("pk") + 0).desc())
