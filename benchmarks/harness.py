@@ -98,13 +98,13 @@ class Server:
         self.database, self.port = database, free_port()
         self.processes: list[subprocess.Popen[bytes]] = []
 
-    def rows(self, query: str) -> list[Any]:
-        db: Any
+    def connect(self) -> "closing[Any]":
         if self.database.startswith("postgres"):
-            db = psycopg.connect(self.database, autocommit=True)
-        else:
-            db = sqlite3.connect(self.database, timeout=60, isolation_level=None)
-        with closing(db):
+            return closing(psycopg.connect(self.database, autocommit=True))
+        return closing(sqlite3.connect(self.database, timeout=60, isolation_level=None))
+
+    def rows(self, query: str) -> list[Any]:
+        with self.connect() as db:
             cursor = db.execute(query)
             return list(cursor.fetchall()) if cursor.description else []
 
@@ -183,12 +183,15 @@ class Desk(Server):
         return lambda body: request(f"/api/v1/sources/{source}/alerts", key, body)
 
     def wait_until_judged(self) -> None:
-        while self.sql(
-            "SELECT EXISTS (SELECT 1 FROM triage_alert WHERE case_id IS NULL) "
-            "OR EXISTS (SELECT 1 FROM triage_case WHERE due_at IS NOT NULL) "
-            "OR EXISTS (SELECT 1 FROM triage_review)"
-        ):
-            time.sleep(0.1)
+        """It looks through one connection, and by index, so as to take little from the desk."""
+        work_left = (
+            "SELECT coalesce((SELECT min(id) FROM triage_alert WHERE case_id IS NULL), "
+            "(SELECT count(*) FROM triage_case WHERE due_at IS NOT NULL) "
+            "+ (SELECT count(*) FROM triage_review))"
+        )
+        with self.connect() as db:
+            while db.execute(work_left).fetchone()[0]:
+                time.sleep(0.05)
 
     def signed_in(self, name: str) -> httpx2.Client:
         bearer = {"Authorization": f"Bearer {self.run('token', '--user', name)}"}
