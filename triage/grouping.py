@@ -15,8 +15,8 @@ from triage.models import Alert, Case, Queue, Source
 from triage.placing import Candidates, Member, leaves_its_hours
 from triage.vocabulary import Entity, State
 
-# Cases, and alerts, in one batch: so few that a verdict, which waits for it, is not kept waiting.
-BATCH, MOST_ALERTS = 500, 3_000
+# Cases, and alerts, in one batch. A verdict waits for it: up to about 0.3 s in the worst storm.
+BATCH, MOST_ALERTS = 1_000, 3_000
 
 
 def ungrouped() -> QuerySet[Alert]:
