@@ -1,7 +1,8 @@
 """Times intake. Watchdesk's clock stops when each alert is stored, in a case, and judged."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ class Work(NamedTuple):
     alerts: Callable[[], Iterator[traffic.Sent]]
     is_batched: bool
     target: int
-    # About ten seconds' worth for each product.
+    # Five to ten seconds' worth for each product.
     ours: int
     theirs: int
 
@@ -28,6 +29,8 @@ class Result(NamedTuple):
     stored: int
 
 
+# Untimed, so that neither product is timed while it loads its code.
+WARM_UP = 400
 WORKS = [
     Work("One alert a POST, repeats", traffic.repeats, False, 10, 15_000, 800),
     Work("One alert a POST, all distinct", traffic.distinct, False, 5, 8_000, 800),
@@ -37,39 +40,47 @@ WORKS = [
 
 
 def of_watchdesk(desk: Desk, work: Work) -> Result:
-    alerts = list(islice(work.alerts(), work.ours))
-    bodies = (
-        traffic.alertmanager_bodies(alerts)
-        if work.is_batched
-        else map(traffic.for_watchdesk, alerts)
-    )
-    requests = list(map(desk.poster("prom" if work.is_batched else "feed"), bodies))
+    post = desk.poster("prom" if work.is_batched else "feed")
     return _timed(
         desk,
-        requests,
-        len(alerts),
+        work,
+        work.ours,
+        lambda alerts: list(map(post, _bodies(work, alerts, traffic.for_watchdesk))),
         desk.wait_until_judged,
         lambda: int(desk.sql("SELECT coalesce(sum(alert_count), 0) FROM triage_case")),
     )
 
 
 def of_alerta(server: Server, work: Work) -> Result:
-    alerts = list(islice(work.alerts(), work.theirs))
-    bodies = (
-        traffic.alertmanager_bodies(alerts) if work.is_batched else map(traffic.for_alerta, alerts)
-    )
     path = "/webhooks/prometheus" if work.is_batched else "/alert"
-    requests = [request(path, alerta.AUTHORIZATION, body) for body in bodies]
-    return _timed(server, requests, len(alerts), lambda: None, lambda: alerta.stored(server))
+    post = partial(request, path, alerta.AUTHORIZATION)
+    return _timed(
+        server,
+        work,
+        work.theirs,
+        lambda alerts: list(map(post, _bodies(work, alerts, traffic.for_alerta))),
+        lambda: None,
+        lambda: alerta.stored(server),
+    )
+
+
+def _bodies(
+    work: Work, alerts: list[traffic.Sent], single: Callable[[traffic.Sent], object]
+) -> Iterable[object]:
+    return traffic.alertmanager_bodies(alerts) if work.is_batched else map(single, alerts)
 
 
 def _timed(
     server: Server,
-    requests: list[bytes],
+    work: Work,
     alerts: int,
+    prepare: Callable[[list[traffic.Sent]], list[bytes]],
     finish: Callable[[], None],
     stored: Callable[[], int],
 ) -> Result:
+    send(server.port, prepare(list(islice(traffic.distinct(9), WARM_UP))))
+    finish()
+    requests = prepare(list(islice(work.alerts(), alerts)))
     before, size, cpu = stored(), server.stored_bytes(), server.cpu_seconds()
     started = time.perf_counter()
     send(server.port, requests)

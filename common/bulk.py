@@ -1,7 +1,7 @@
 """Writes of many rows. The ORM spends several times the database's own cost on building these.
 
-PostgreSQL gets all the rows as one JSON value, in one statement. SQLite runs in our process, so it
-takes them one by one.
+PostgreSQL gets all the rows in one statement: by COPY, or as one JSON value where they may meet
+rows that are there. SQLite runs in our process, so it takes them one by one.
 """
 
 import json
@@ -25,6 +25,8 @@ def insert(
     model: Table, fields: Sequence[str], rows: Iterable[Row], *, on_conflict: str = ""
 ) -> int:
     """Insert rows of values for `fields`, and return how many were written."""
+    if not on_conflict and connections["default"].vendor == "postgresql":
+        return _copy(model, fields, list(map(list, rows)))
     return _execute(_insert, model, tuple(fields), rows, on_conflict)
 
 
@@ -107,6 +109,21 @@ def executed(sql: str, parameters: Sequence[Any], keep_plan: bool = True) -> Ite
         else:
             cursor.execute(sql, parameters)
         yield cursor
+
+
+def _copy(model: Table, fields: Sequence[str], rows: list[list[Any]]) -> int:
+    if not rows:
+        return 0
+    columns = ", ".join(_column(model, name) for name in fields)
+    as_json = [n for n, f in enumerate(fields) if isinstance(_field(model, f), models.JSONField)]
+    db, sql = connections["default"], f"COPY {model._meta.db_table} ({columns}) FROM STDIN"
+    db.validate_no_broken_transaction()
+    with db.cursor() as cursor, db.wrap_database_errors, cursor.copy(sql) as copy:
+        for row in rows:
+            for index in as_json:
+                row[index] = orjson.dumps(row[index], default=tuple).decode()
+            copy.write_row(row)
+    return len(rows)
 
 
 def _execute(

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime, timedelta, timezone
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from common import bulk
@@ -15,11 +15,15 @@ def test_what_is_written_in_bulk_reads_back_the_same(db):
     moments = st.datetimes(datetime(1971, 1, 1), datetime(2999, 1, 1), timezones=st.just(zone))  # noqa: DTZ001
 
     @given(st.text().map(storable), st.integers(0, 2**63 - 1), st.none() | moments)
+    @example("\\N", 0, None)
+    @example("a\tb\r\n\\.\n\\", 1, None)
     def check(text, number, moment):
-        Lookup.objects.all().delete()
         row = ("t", "k", text, text, "", "", number, moment, "null", "")
-        assert bulk.insert(Lookup, FIELDS, [row, row], on_conflict="DO NOTHING") == 1
-        assert Lookup.objects.filter(key__among=[text, "other"]).values_list(*FIELDS).get() == row
+        found = Lookup.objects.filter(key__among=[text, "other"]).values_list(*FIELDS)
+        for rows, on_conflict in ([row], ""), ([row, row], "DO NOTHING"):
+            Lookup.objects.all().delete()
+            assert bulk.insert(Lookup, FIELDS, rows, on_conflict=on_conflict) == 1
+            assert found.get() == row
         assert not Lookup.objects.filter(case_id__among=[]).exists()
 
     check()
