@@ -19,6 +19,8 @@ from django.db.models.base import ModelState
 Row = Sequence[Any]
 Table = type[models.Model]
 Made = TypeVar("Made", bound=models.Model)
+# In binary, a jsonb value is this byte and then its text.
+JSONB_VERSION = b"\x01"
 
 
 def insert(
@@ -26,7 +28,7 @@ def insert(
 ) -> int:
     """Insert rows of values for `fields`, and return how many were written."""
     if not on_conflict and connections["default"].vendor == "postgresql":
-        return _copy(model, fields, list(map(list, rows)))
+        return _copy(model, tuple(fields), list(map(list, rows)))
     return _execute(_insert, model, tuple(fields), rows, on_conflict)
 
 
@@ -111,17 +113,19 @@ def executed(sql: str, parameters: Sequence[Any], keep_plan: bool = True) -> Ite
         yield cursor
 
 
-def _copy(model: Table, fields: Sequence[str], rows: list[list[Any]]) -> int:
+def _copy(model: Table, fields: tuple[str, ...], rows: list[list[Any]]) -> int:
     if not rows:
         return 0
     columns = ", ".join(_column(model, name) for name in fields)
-    as_json = [n for n, f in enumerate(fields) if isinstance(_field(model, f), models.JSONField)]
-    db, sql = connections["default"], f"COPY {model._meta.db_table} ({columns}) FROM STDIN"
+    db, kinds = connections["default"], _kinds(model, fields)
+    sql = f"COPY {model._meta.db_table} ({columns}) FROM STDIN (FORMAT binary)"
+    as_json = [index for index, kind in enumerate(kinds) if kind == "jsonb"]
     db.validate_no_broken_transaction()
     with db.cursor() as cursor, db.wrap_database_errors, cursor.copy(sql) as copy:
+        copy.set_types(["bytea" if kind == "jsonb" else kind for kind in kinds])
         for row in rows:
             for index in as_json:
-                row[index] = orjson.dumps(row[index], default=tuple).decode()
+                row[index] = JSONB_VERSION + orjson.dumps(row[index], default=tuple)
             copy.write_row(row)
     return len(rows)
 
@@ -176,13 +180,17 @@ def _update(model: Table, fields: tuple[str, ...], _: str, vendor: str) -> str:
 def _values(model: Table, fields: tuple[str, ...], vendor: str) -> list[str]:
     if vendor == "sqlite":
         return ["%s"] * len(fields)
-    kinds = [_field(model, name).rel_db_type(connections["default"]) for name in fields]
-    # A cast to varchar(n) would cut a value short without a word.
-    kinds = ["text" if kind.startswith("varchar") else kind for kind in kinds]
     return [
         f"r -> {at}" if kind == "jsonb" else f"(r ->> {at})::{kind}"
-        for at, kind in enumerate(kinds)
+        for at, kind in enumerate(_kinds(model, fields))
     ]
+
+
+@cache
+def _kinds(model: Table, fields: tuple[str, ...]) -> list[str]:
+    kinds = [_field(model, name).rel_db_type(connections["default"]) for name in fields]
+    # A cast to varchar(n) would cut a value short without a word.
+    return ["text" if kind.startswith("varchar") else kind for kind in kinds]
 
 
 def _field(model: Table, name: str) -> Any:

@@ -129,9 +129,10 @@ def settle(judgements: Sequence[Judgement]) -> set[int]:
             first = refusals[0] if refusals else (None, judgement.doubt or _lasting_guard(case))
             entries += _leave_to_a_person(case, *first)
         case.due_at, case.judged_version = None, case.version
+    changed = {case.pk for case in cases if case._state.adding}
     lifecycle.save(cases)
     trail.record(*entries, *sample.draw())
-    return {each.entry.case_id for each in entries if each.entry.case_id}
+    return changed | {each.entry.case_id for each in entries if each.entry.case_id}
 
 
 def _lasting_guard(case: Case) -> Guard | None:
@@ -159,7 +160,8 @@ def _leave_to_a_person(case: Case, closer: Closer | None, guard: Guard | None) -
             why = "It fired again."
         why = guard.label if guard else why
         entries.append(lifecycle.entry(Event.CASE_REOPENED, case, why=why))
-    elif case.state == State.NEW:
+    elif case.state == State.NEW and not case._state.adding:
+        # One that is judged before it is first written starts in the queue.
         entries.append(lifecycle.entry(Event.CASE_QUEUED, case))
     if case.state != State.OPEN:
         lifecycle.put_in_queue(case)

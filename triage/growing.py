@@ -121,7 +121,7 @@ def save(grown: list[Growth], *, counted: bool, judge: Judge | None = None) -> N
         figures.count_alerts(Counter(each.case.queue_id for each in grown for _ in each.alerts))
     new = [each for each in grown if each.case.pk is None]
     started = [each.case for each in new]
-    tallies.add([(each.case, 0 if counted else len(each.alerts)) for each in grown])
+    counts = tallies.add([(each.case, 0 if counted else len(each.alerts)) for each in grown])
     bulk.save([each.case for each in grown if each.case.pk is not None], GROWING)
     bulk.number(started)
     trail.record(
@@ -146,6 +146,8 @@ def save(grown: list[Growth], *, counted: bool, judge: Judge | None = None) -> N
     if judge is None:
         bulk.create(started)
     elif due := [each.case for each in grown if each.case.due_at]:
+        for case in due:
+            case.tallies = counts
         judge(due)
 
 

@@ -15,7 +15,7 @@ BATCH = 500
 def ask(of: Review.Of, subject: object = "") -> None:
     """Call it in the transaction that changes what the agents' word on those cases rested on."""
     row = (of.value, str(subject), 0)
-    bulk.insert(Review, ["of", "subject", "after"], [row], on_conflict="DO NOTHING")
+    bulk.insert(Review, ["of", "subject", "before"], [row], on_conflict="DO NOTHING")
     wake("agents.triage")
 
 
@@ -25,16 +25,21 @@ def mark_batch() -> bool:
         return False
     with lifecycle.changing_cases():
         # What may have been missed comes first, and then those that have not begun.
-        waiting = sorted(Review.objects.all(), key=lambda r: (r.of != Of.NEIGHBOURS, r.after, r.pk))
+        waiting = sorted(
+            Review.objects.all(),
+            key=lambda r: (r.of != Of.NEIGHBOURS, r.before > 0, -r.before, r.pk),
+        )
         marked = 0
         for review in waiting[:BATCH]:
-            rest = _cases(review).filter(pk__gt=review.after, source__isnull=False).order_by("pk")
+            # Newest first, or it would chase a storm's new cases, which were judged as things are.
+            rest = _cases(review).filter(source__isnull=False).order_by("-pk")
+            rest = rest.filter(pk__lt=review.before) if review.before else rest
             ids = list(rest.values_list("pk", flat=True)[:BATCH])
             Case.objects.filter(pk__among=ids, due_at=None).update(due_at=clock.now())
             if len(ids) < BATCH:
                 review.delete()
             else:
-                Review.objects.filter(pk=review.pk).update(after=ids[-1])
+                Review.objects.filter(pk=review.pk).update(before=ids[-1])
             if (marked := marked + len(ids)) >= BATCH:
                 break
     return True

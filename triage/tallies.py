@@ -27,17 +27,23 @@ REPLACE = "(key) DO UPDATE SET " + ", ".join(f'"{name}" = excluded."{name}"' for
 
 def of(cases: Sequence[Case]) -> dict[str, Count]:
     """By `pattern` and by `key`."""
+    if cases and all(case.tallies is cases[0].tallies for case in cases) and cases[0].tallies:
+        return cases[0].tallies
+    return _read(cases)
+
+
+def _read(cases: Sequence[Case]) -> dict[str, Count]:
     keys = {key for case in cases for key in (case.pattern, case.key)}
     return {
         row[0]: Count(*row) for row in Tally.objects.filter(key__among=keys).values_list(*FIELDS)
     }
 
 
-def add(grown: Sequence[tuple[Case, int]]) -> None:
+def add(grown: Sequence[tuple[Case, int]]) -> dict[str, Count]:
     """Count cases, each with its number of new alerts. One that has no id yet counts as new,
     and is told its `silence`. Call it inside `changing_cases()`.
     """
-    tallies = of([case for case, _ in grown])
+    tallies = _read([case for case, _ in grown])
     for case, alerts in grown:
         pattern, spreads, is_new = tallies.get(case.pattern), case.key not in tallies, not case.pk
         if is_new and pattern:
@@ -50,3 +56,4 @@ def add(grown: Sequence[tuple[Case, int]]) -> None:
             tally.since, tally.last = min(tally.since, at), max(tally.last, case.last_seen)
             tally.entities += spreads
     bulk.insert(Tally, FIELDS, map(attrgetter(*FIELDS), tallies.values()), on_conflict=REPLACE)
+    return tallies

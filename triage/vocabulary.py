@@ -22,6 +22,11 @@ class Criticality(models.IntegerChoices):
     CRITICAL = 4, "critical"
 
 
+def priority_of(severity: int, criticality: int) -> int:
+    # Severity weighs a little more: it is about this event, and criticality about any.
+    return 3 * severity + 2 * criticality
+
+
 class State(models.TextChoices):
     NEW = "new"
     OPEN = "open"

@@ -1,6 +1,6 @@
 from typing import Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from agents.contracts import Answer
 from triage.vocabulary import ReasonCode
@@ -9,9 +9,9 @@ from triage.vocabulary import ReasonCode
 class Matches(Answer):
     version: Literal[1] = 1
     # Rule name to version, for the rules that match every firing alert of the case.
-    rules: dict[str, int] = {}
+    rules: dict[str, int] = Field(default_factory=dict)
     # Rule name to cause, for conditions that could not be evaluated.
-    errors: dict[str, str] = {}
+    errors: dict[str, str] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def only_matching_rules_close(self) -> Self:

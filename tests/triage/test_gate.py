@@ -48,7 +48,7 @@ def test_a_standing_refusal_is_recorded_once(desk):
     for _ in range(3):
         case = desk.alert(host="vault")
 
-    assert desk.events(case_id=case.pk) == ["case.started", "case.queued", "case.held"]
+    assert desk.events(case_id=case.pk) == ["case.started", "case.held"]
 
 
 def test_a_rule_written_for_a_critical_asset_closes_on_it(desk):

@@ -134,6 +134,19 @@ def test_a_new_rule_reaches_every_waiting_case_a_batch_at_a_time(desk, monkeypat
     assert not Review.objects.exists()
 
 
+def test_a_review_ends_though_cases_keep_coming(desk, monkeypatch):
+    desk.send([{"title": "Known", "host": f"h{n}"} for n in range(3)])
+    monkeypatch.setattr(reviews, "BATCH", 2)
+    desk.apply(rules=[rule('host == "h0"')])
+
+    for wave in range(4):
+        desk.post([{"title": "Known", "host": f"w{wave}-{n}"} for n in range(3)])
+        pipeline.step()
+
+    assert not Review.objects.exists()
+    assert [case.entity for case in desk.cases() if case.closer] == ["h0"]
+
+
 def test_the_number_of_workers_does_not_change_the_cases(committed_desk, monkeypatch):
     desk = committed_desk
     desk.post(storm(desk, seed=1))

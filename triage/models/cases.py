@@ -19,6 +19,7 @@ from triage.vocabulary import (
     Severity,
     State,
     Verdict,
+    priority_of,
 )
 
 # For keys that are written with each alert or case. What they point at is never deleted, and
@@ -118,6 +119,9 @@ class Case(models.Model):
     audit_chance = models.FloatField(default=0)
     closings = models.PositiveIntegerField(default=0)
 
+    # Not a column: the counts that its batch has just written, so that no agent reads them back.
+    tallies: dict[str, Any] | None = None
+
     class Meta:
         indexes = [
             models.Index(
@@ -143,6 +147,7 @@ class Case(models.Model):
             ),
             models.Index(fields=["key", "last_seen"], name="case_key"),
             models.Index(fields=["state", "id"], name="case_state"),
+            models.Index(fields=["severity", "source"], name="case_kind"),
             models.Index(fields=["queue", "started_at", "id"], name="case_started"),
             models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="case_wake"),
             models.Index(fields=["lead"], condition=Q(lead__isnull=False), name="case_members"),
@@ -244,8 +249,7 @@ class Case(models.Model):
         respond_by = self.respond_by if self.awaits_response else None
         times = (respond_by, self.claimed_until, self.snoozed_until)
         self.wake_at = None if self.is_closed else min(filter(None, times), default=None)
-        # Severity weighs a little more: it is about this event, and criticality about any.
-        self.priority = max(3 * self.severity + 2 * self.criticality, self.members_priority)
+        self.priority = max(priority_of(self.severity, self.criticality), self.members_priority)
 
 
 class Sighting(models.Model):

@@ -104,12 +104,12 @@ class Review(models.Model):
 
     of = models.CharField(max_length=10, choices=Of)
     subject = models.CharField(max_length=32)
-    # The id of the last case that it has got to.
-    after = models.BigIntegerField(default=0)
+    # It has yet to do the cases with lower ids than this. Zero until it has begun.
+    before = models.BigIntegerField(default=0)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["of", "subject"], condition=Q(after=0), name="one_review_waits"
+                fields=["of", "subject"], condition=Q(before=0), name="one_review_waits"
             )
         ]
