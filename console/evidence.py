@@ -110,8 +110,10 @@ class Evidence:
     def chart(self) -> charts.Chart | None:
         if self.case.alert_count < 3:
             return None
-        latest = self.case.alerts.order_by("-joined")[:ALERTS_CHARTED]
-        times = list(latest.values_list("occurred_at", flat=True))
+        times = [alert.occurred_at for alert in self.alerts]
+        if self.case.alert_count > ALERTS_SHOWN:
+            latest = self.case.alerts.order_by("-joined")[:ALERTS_CHARTED]
+            times = list(latest.values_list("occurred_at", flat=True))
         title = gettext("The latest {number} alerts, over time").format(number=len(times))
         return charts.over_time(title, times)
 

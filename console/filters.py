@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.lookups import Exact, GreaterThanOrEqual
 from django.utils.functional import Promise
 from django.utils.translation import gettext, gettext_lazy
 
@@ -14,7 +15,7 @@ from common.text import storable
 from console.words import word
 from triage import figures, intrusions, search, sightings
 from triage.models import Case, Queue, Source
-from triage.vocabulary import Severity
+from triage.vocabulary import Criticality, Severity, Verdict, priority_of
 
 # An entity's older cases are found by search.
 SIGHTINGS = 2_000
@@ -28,14 +29,46 @@ class Filter:
     spell: Callable[[str], object] = str
 
 
+def _by_id_if_few(indexed: Q, walked: Q | None = None) -> Q:
+    """A list is walked in its order until a page is full, which for a rare filter is to its end.
+
+    So an index is asked first. `walked` says the same, in a way that keeps to the list's index.
+    """
+    ids = list(Case.objects.filter(indexed).values_list("pk", flat=True)[: search.FEW + 1])
+    return Q(pk__among=ids) if len(ids) <= search.FEW else walked or indexed
+
+
 def _severity(name: str, queue: Queue) -> Q:
     least = Severity[name.upper()]
-    # The priority follows from the severity, and lets the queue's index do the work.
-    return Q(severity__gte=least, priority__gte=3 * least)
+    return _by_id_if_few(
+        Q(severity__gte=least),
+        Q(GreaterThanOrEqual(F("severity") + 0, least))
+        & Q(priority__gte=priority_of(least, Criticality.LOW)),
+    )
 
 
-def _midnight(day: str, later: int = 0) -> datetime:
-    return datetime.combine(date.fromisoformat(day) + timedelta(days=later), time(), UTC)
+def _source(name: str, queue: Queue) -> Q:
+    pk = Source.objects.filter(name=name).values_list("pk", flat=True).first() or 0
+    return _by_id_if_few(Q(severity__in=Severity.values, source=pk), Q(Exact(F("source") + 0, pk)))
+
+
+def _outcome(name: str, queue: Queue) -> Q:
+    cases = figures.OUTCOMES[name]
+    if name in Verdict.values:
+        return _by_id_if_few(cases & Q(verdict_at__isnull=False), cases)
+    return _by_id_if_few(cases & Q(queue=queue)) if name == figures.DONE else cases
+
+
+def _since(day: str, queue: Queue) -> Q:
+    return _by_id_if_few(Q(queue=queue, started_at__gte=_midnight(day)))
+
+
+def _until(day: str, queue: Queue) -> Q:
+    return _by_id_if_few(Q(queue=queue, started_at__lt=_midnight(day) + timedelta(days=1)))
+
+
+def _midnight(day: str) -> datetime:
+    return datetime.combine(date.fromisoformat(day), time(), UTC)
 
 
 def about(name: str, queues: Sequence[Queue]) -> Q:
@@ -44,9 +77,10 @@ def about(name: str, queues: Sequence[Queue]) -> Q:
 
 
 def _owner(name: str, queue: Queue) -> Q:
-    if name in ("nobody", "somebody"):
-        return Q(claimed_by__isnull=name == "nobody")
-    return Q(claimed_by__isnull=False, claimed_by__username=name)
+    if name == "nobody":
+        return Q(claimed_by=None)
+    named = {} if name == "somebody" else {"claimed_by__username": name}
+    return _by_id_if_few(Q(claimed_by__isnull=False, **named))
 
 
 def _like(case_id: str, queue: Queue) -> Q:
@@ -62,7 +96,7 @@ def _compared(agent: str, queue: Queue) -> Q:
 def _span(place: str, queue: Queue) -> Q:
     if not 1 <= int(place) <= len(figures.SPANS) + 1:
         raise ValueError(place)
-    return figures.took(int(place))
+    return _by_id_if_few(figures.took(int(place)))
 
 
 def span_name(place: int) -> str:
@@ -72,19 +106,15 @@ def span_name(place: int) -> str:
 
 FILTERS = {
     "severity": Filter(gettext_lazy("At least"), _severity, word),
-    "source": Filter(
-        gettext_lazy("Source"), lambda name, _: Q(source__in=Source.objects.filter(name=name)[:1])
-    ),
+    "source": Filter(gettext_lazy("Source"), _source),
     "entity": Filter(gettext_lazy("Entity"), lambda name, queue: about(name, [queue])),
     "owner": Filter(gettext_lazy("Owner"), _owner),
-    "outcome": Filter(gettext_lazy("Outcome"), lambda outcome, _: figures.OUTCOMES[outcome], word),
+    "outcome": Filter(gettext_lazy("Outcome"), _outcome, word),
     "state": Filter(
         gettext_lazy("State"), lambda state, _: {"open": Q(closed_at=None)}[state], word
     ),
-    "since": Filter(gettext_lazy("Began from"), lambda day, _: Q(started_at__gte=_midnight(day))),
-    "until": Filter(
-        gettext_lazy("Began up to"), lambda day, _: Q(started_at__lt=_midnight(day, 1))
-    ),
+    "since": Filter(gettext_lazy("Began from"), _since),
+    "until": Filter(gettext_lazy("Began up to"), _until),
     "like": Filter(gettext_lazy("Verdicts on cases like"), _like),
     "compared": Filter(gettext_lazy("Advised by"), _compared),
     "took": Filter(gettext_lazy("Verdict within"), _span, lambda place: span_name(int(place))),

@@ -55,6 +55,8 @@ TABS = {
     "all": Tab(gettext_lazy("All"), Q(), ("-started_at", "-pk")),
     "advised": Tab(gettext_lazy("Would close"), Q(advised=True), ("-pk",), False),
 }
+# People fill these one case at a time, so they stay short beside the others.
+BY_HAND = ("mine", "snoozed", "closed")
 
 
 @dataclass
@@ -139,7 +141,7 @@ class Listing:
         if self.given.get("outcome") == figures.AUTO and not self.query:
             return TABS["auto"].order
         # Any other order would have to read every match before it could show the first.
-        return ("-pk",) if self.query else TABS[self.tab].order
+        return ("-pk",) if self.query and self.tab not in BY_HAND else TABS[self.tab].order
 
     @cached_property
     def cases(self) -> QuerySet[Case]:

@@ -9,7 +9,7 @@ from triage import conditions, gate, rules
 from triage.assets import Inventory
 from triage.lookups import Lookups
 from triage.models import Case, Rule
-from triage.vocabulary import Verdict
+from triage.vocabulary import Entity, Verdict
 
 # Enough to show what a rule does, and few enough to try while someone types.
 RECENT = 1_000
@@ -44,24 +44,26 @@ class Backtest:
 
 def run(rule: Rule) -> Backtest:
     """A window's times are left out: the past shows what its condition takes in."""
-    mine = Case.objects.filter(queue=rule.queue, source__isnull=False).only(
+    mine = Case.objects.filter(queue=rule.queue, source__isnull=False)
+    about = mine.values_list("pk", "entities")
+    real = list(about.filter(verdict=Verdict.REAL).order_by("-last_seen")[:REAL])
+    tried = dict([*real, *about.order_by("-started_at", "-pk")[:RECENT]])
+    inventory = Inventory(Entity(*pair) for pairs in tried.values() for pair in pairs)
+    cases = Case.objects.only(
         "queue", "title", "entities", "verdict", "state", "claimed_by", "last_seen", "severity"
     )
-    real = list(mine.filter(verdict=Verdict.REAL).order_by("-last_seen")[:REAL])
-    cases = {case.pk: case for case in (*real, *mine.order_by("-started_at", "-pk")[:RECENT])}
-    entities = [entity for case in cases.values() for entity in case.entity_list]
-    inventory = Inventory(entities)
-    holds, result = conditions.compiled(rule.condition).holds, Backtest(len(cases), len(real))
+    holds, result = conditions.compiled(rule.condition).holds, Backtest(len(tried), len(real))
     matches: dict[int, bool] = {}
     for case_id, values in rules.alerts_as_variables(
-        Q(case__among=cases), [rule.condition], inventory, Lookups(cases.values())
+        Q(case__among=tried), [rule.condition], inventory, Lookups(cases.filter(pk__among=tried))
     ):
         try:
             matches[case_id] = matches.get(case_id, True) and holds(values)
         except conditions.ConditionError as error:
             matches[case_id] = False
             result.errors[str(error)] += 1
-    for case in (case for case in cases.values() if matches.get(case.pk)):
+    matching = {case.pk: case for case in cases.filter(pk__among=[*filter(matches.get, tried)])}
+    for case in (matching[pk] for pk in tried if pk in matching):
         if gate.bars(inventory.of(case.entity_list), rules.written_for(rule)):
             result.on_critical_assets += 1
         else:

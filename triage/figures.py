@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import date, timedelta
 
-from django.db.models import F, Q, Sum
+from django.db.models import Q, Sum
 
 from common import bulk, clock
 from triage.models import Case, Figure, Intake, Queue
@@ -45,9 +45,7 @@ def count_alerts(by_queue: Counter[int]) -> None:
 
 def took(place: int) -> Q:
     """The cases that `Figure.took` counts under `place`."""
-    longer = Q(verdict_at__gt=F("started_at") + SPANS[place - 2]) if place > 1 else Q()
-    within = Q(verdict_at__lte=F("started_at") + SPANS[place - 1]) if place <= len(SPANS) else Q()
-    return Q(longer, within, verdict_at__isnull=False)
+    return Q(counted_as__endswith=f" {place}", verdict_at__isnull=False)
 
 
 class Period:

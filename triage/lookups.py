@@ -13,7 +13,7 @@ class Lookups:
     """Those of some cases, read in one go when first needed. An expired one is not there."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
-        self._cases = {case.pk: case for case in cases}
+        self._given = cases
 
     def of(self, entities: Sequence[Entity], case_id: int) -> dict[str, object]:
         """By tool, its answer for the first entity of its kind. Null means that it found none."""
@@ -29,6 +29,10 @@ class Lookups:
     def edition(self, entities: Sequence[Entity]) -> list[tuple[str, str]]:
         """It stays the same while the answers about `entities` do."""
         return [(each.tool, each.result_json) for e in entities for each in self._fresh[e.key]]
+
+    @cached_property
+    def _cases(self) -> dict[int, Case]:
+        return {case.pk: case for case in self._given}
 
     @cached_property
     def _fresh(self) -> dict[str, list[Lookup]]:

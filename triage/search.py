@@ -7,9 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import F, Max, Model, Q, QuerySet, Value
-from django.db.models.functions import StrIndex
-from django.db.models.lookups import GreaterThan
+from django.db.models import F, Model, Q, QuerySet
 
 from common import bulk
 from common.text import key_of, storable
@@ -107,14 +105,14 @@ def _has(model: type[Model], words: list[str]) -> Q:
 
 def _ask_postgresql(model: type[Model], words: list[str], scan: Q) -> list[int] | None:
     """The newest matches, or None for words so common now that listing them costs more."""
-    rows = model._default_manager.all()
-    last = rows.aggregate(last=Max("pk"))["last"] or 0
-    # Spelled so that no index applies: for a common word, that would list every match.
-    has_all = (GreaterThan(StrIndex("search_text", Value(word)), 0) for word in words)
-    if rows.filter(*has_all, pk__gt=last - RECENT)[: COMMON + 1].count() > COMMON:
-        return None
+    recent = f"SELECT search_text FROM {model._meta.db_table} ORDER BY id DESC LIMIT {RECENT}"
+    has_all = " AND ".join(["strpos(search_text, %s) > 0"] * len(words))
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT 1 FROM ({recent}) r WHERE {has_all} LIMIT 1 OFFSET {COMMON}", words)
+        if cursor.fetchone():
+            return None
     # The sum keeps the planner from walking the primary key instead.
-    newest_first = rows.filter(scan).order_by((F("pk") + 0).desc())
+    newest_first = model._default_manager.filter(scan).order_by((F("pk") + 0).desc())
     return list(newest_first.values_list("pk", flat=True)[: FEW + 1])
 
 
