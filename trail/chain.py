@@ -67,6 +67,10 @@ def _seal_if_able() -> None:
 def _seal_batch() -> None:
     position, head = before = end()
     waiting = dict(Unsealed.objects.order_by("pk").values_list("pk", "digest")[:BATCH])
+    Unsealed.objects.filter(pk__among=waiting).delete()
+    # Only meddling puts a sealed entry back in line. It must not hold up those behind it.
+    for entry_id in Seal.objects.filter(entry__among=waiting).values_list("entry", flat=True):
+        del waiting[entry_id]
     if not waiting:
         return
     seals = []
@@ -74,7 +78,6 @@ def _seal_batch() -> None:
         position, head = position + 1, hashing.link(head, digest)
         seals.append((position, entry_id, head))
     bulk.insert(Seal, ["position", "entry", "hash"], seals)
-    Unsealed.objects.filter(pk__among=waiting).delete()
     at = hashing.moment(clock.now())
     number = _next_number(before, position, at)
     Checkpoint(

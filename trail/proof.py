@@ -4,8 +4,12 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
+
+from django.db.models import TextField
+from django.db.models.functions import Cast
 
 from common import clock
 from common.text import canonical
@@ -90,12 +94,15 @@ class Reader:
 def _entries(ids: Sequence[int]) -> dict[int, dict[str, Any]]:
     found: dict[int, dict[str, Any]] = dict.fromkeys(ids, {"entry": None, "note": None})  # noqa: RUF024
     rows = Entry.objects.filter(pk__among=ids)
-    for row in rows.values_list(*hashing.FIELDS, "note__salt", "note__text"):
+    # A time that was tampered with may be one that no driver can read.
+    columns = [Cast(name, TextField()) if name == "at" else name for name in hashing.FIELDS]
+    for row in rows.values_list(*columns, "note__salt", "note__text"):
         # SQLite lets any column hold bytes.
         *values, salt, text = (repr(each) if isinstance(each, bytes) else each for each in row)
         entry: dict[str, Any] = dict(zip(hashing.FIELDS, values, strict=True))
-        # SQLite gives None for a time that it cannot read.
-        entry["at"] = entry["at"] and hashing.moment(entry["at"])
+        with suppress(OverflowError, ValueError):
+            at = datetime.fromisoformat(entry["at"])
+            entry["at"] = hashing.moment(at if at.tzinfo else at.replace(tzinfo=UTC))
         note = None if salt is None else {"salt": salt, "text": text}
         found[entry["id"]] = {"entry": entry, "note": note}
     return found

@@ -120,6 +120,8 @@ def _ask(run: Run, role: Role, steps: list[Step], kit: Kit) -> None:
         with tracing.span(f"chat {run.model}", run.trace_id, run=run.pk):
             turn = model.call(run, messages, tools, role.timeout)
     except model.Failed as failure:
+        if failure.usage:
+            budgets.charge(run, failure.usage)
         if failure.may_retry:
             runs.release(run)
         else:

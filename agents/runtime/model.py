@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # Room for thinking and a long evidence table, and below what the SDK insists on streaming.
 MAX_TOKENS = 8_000
+# On the low side, so that an estimate errs towards the budget's end.
+CHARACTERS_A_TOKEN = 3
 BACK_OFF = [timedelta(seconds=seconds) for seconds in (2, 10, 30, 120)]
 LONGEST_PAUSE = timedelta(hours=1)
 # A wrong key, an empty account or an unknown model would fail every case in the queue alike.
@@ -39,6 +41,8 @@ class Failed(Exception):
     ending: Ending
     cause: str
     may_retry: bool = False
+    # An estimate, where the call was sent and may be billed, but no answer came.
+    usage: dict[str, int] | None = None
 
 
 def is_on() -> bool:
@@ -54,6 +58,7 @@ def pause() -> Pause | None:
 def call(run: Run, messages: Any, tools: Any, timeout: timedelta) -> Step:
     """The model's turn, not yet stored. Raises `Failed`."""
     import anthropic
+    from httpx2 import ReadTimeout
 
     began = time.monotonic()
     try:
@@ -74,12 +79,18 @@ def call(run: Run, messages: Any, tools: Any, timeout: timedelta) -> Step:
         status = error.status_code
         if status in (408, 409, 429) or status >= 500:
             raise _outage(run, cause, error.response.headers.get("retry-after", "")) from error
-        if status in (401, 402, 403, 404) or "credit balance" in cause:
+        # A specialist's unknown model is its own fault, and its lead goes on without it.
+        is_everyones = status in (401, 402, 403) or (status == 404 and not run.parent_id)
+        if is_everyones or "credit balance" in cause:
             _hold(AFTER_A_REJECTION, cause)
         too_long = status == 413 or "too long" in cause
         raise Failed(Ending.TOO_LONG if too_long else Ending.REJECTED, cause) from error
     except anthropic.APIError as error:
-        raise _outage(run, f"{type(error).__name__}.") from error
+        failure = _outage(run, f"{type(error).__name__}.")
+        if isinstance(error.__cause__, ReadTimeout):
+            sent = len(json.dumps([run.instructions, tools, messages])) // CHARACTERS_A_TOKEN
+            failure.usage = {"input": sent, "output": MAX_TOKENS}
+        raise failure from error
     if not isinstance(message, anthropic.types.Message) or message.usage is None:
         raise _outage(run, "What answered is not the Messages API.")
     blocks = [block.to_dict(mode="json", exclude_none=True) for block in message.content]

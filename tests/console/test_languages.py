@@ -73,7 +73,12 @@ def test_words_plurals_numbers_and_times_are_portuguese(desk):
 
     page = ana.get(f"/cases/{case.pk}/")
 
-    for words in "1.001 alertas de scripts", "severidade alta", "há 5 min", "iniciou o caso com um alerta de scripts":
+    for words in (
+        "1.001 alertas de scripts",
+        "severidade alta",
+        "há 5 min",
+        "iniciou o caso com um alerta de scripts",
+    ):
         assertContains(page, words)
     assertContains(page, '<option value="high">alta</option>')
     assertContains(ana.get("/dashboard/security/"), ">1 caso<")

@@ -6,9 +6,10 @@ from tests.helpers import at_once
 from trail import chain, proof, services
 from trail.checking import Broken
 from trail.events import Event
-from trail.models import Entry, Seal
+from trail.models import Entry, Seal, Unsealed
 
 pytestmark = pytest.mark.promise(7)
+NO_TIME = {"sqlite": "2026-02-31 00:00:00", "postgresql": "infinity"}[connection.vendor]
 
 
 def write(why="because"):
@@ -54,6 +55,7 @@ def test_the_database_refuses_to_change_the_trail(db, sql):
     [
         ("UPDATE trail_entry SET actor_id = 9 WHERE id = {id}", "Entry {id} .*changed"),
         ("UPDATE trail_entry SET at = '2020-01-01' WHERE id = {id}", "Entry {id} .*changed"),
+        (f"UPDATE trail_entry SET at = '{NO_TIME}' WHERE id = {{id}}", "Entry {id} .*changed"),
         ("UPDATE trail_entry SET data = x'7b7d' WHERE id = {id}", "Entry {id} .*changed"),
         ("DELETE FROM trail_entry WHERE id = {id}", "Entry {id} was removed"),
         ("UPDATE trail_note SET text = 'other' WHERE entry_id = {id}", "text of entry {id}"),
@@ -129,3 +131,14 @@ def test_a_change_whose_entry_fails_is_not_made(desk, monkeypatch):
         desk.verdict(case, "noise")
 
     assert desk.cases()[0].state == "open"
+
+
+def test_a_sealed_entry_put_back_in_line_does_not_stop_the_sealer(db):
+    first = write()
+    chain.seal()
+    Unsealed.objects.create(entry_id=first, digest="x")
+    write()
+
+    chain.seal()
+
+    assert proof.verify().sealed == 2

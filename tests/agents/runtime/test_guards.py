@@ -184,6 +184,20 @@ def test_an_outage_ends_the_run_and_delays_no_case(armed, claude, reaches_a_pers
     assert (run.reason, run.status, len(claude.asked)) == ("model_unavailable", "abstained", 5)
 
 
+def test_a_call_that_times_out_counts_against_the_day(desk, claude):
+    desk.apply(
+        agents=[{"name": "investigator", "timeout": "1s"}],
+        budgets=[{"name": "all", "tokens_a_day": model.MAX_TOKENS}],
+    )
+    case = desk.alert()
+    claude.will(HANG)
+
+    desk.think()
+    desk.wait(minutes=2)
+
+    assert (desk.think(case).reason, len(claude.asked)) == ("daily_cap", 1)
+
+
 def test_a_wrong_key_does_not_use_up_the_queue(desk, claude, settings):
     settings.MODEL_KEY = "another dummy"
     desk.alert("One"), desk.alert("Two")

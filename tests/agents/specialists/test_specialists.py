@@ -24,6 +24,16 @@ def test_an_ordinary_case_gets_one_mid_size_agent(desk, claude):
     assert "delegate" not in claude.asked[0].tools
 
 
+def test_a_specialists_unknown_model_pauses_nobody_else(armed, claude):
+    case = armed.alert(host="vault", severity="critical")
+    claude.will(calls(hand("historian")), Fault(404), finish())
+
+    run = armed.think(case)
+
+    assert run.reason == "finished"
+    assert Run.objects.get(agent="historian").reason == "request_rejected"
+
+
 def test_a_failed_specialist_does_not_sink_the_rest(armed, claude, reaches_a_person):
     case = armed.alert(host="vault", severity="critical")
 
