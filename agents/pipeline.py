@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 BATCH = grouping.BATCH
 # The agents take milliseconds. A case that has waited this long is stuck, and a person is surer.
 LATE_AFTER = timedelta(seconds=60)
+LEFT_OVER_AFTER = timedelta(seconds=0.5)
 
 
 def step() -> bool:
@@ -33,8 +34,11 @@ def step() -> bool:
 
 
 def is_behind() -> bool:
-    """Whether half a batch is already waiting."""
-    return any(rows.order_by()[BATCH // 2 :].exists() for rows in (grouping.ungrouped(), _due()))
+    """Whether half a batch is already waiting, or an alert was left over from an earlier one."""
+    oldest = grouping.ungrouped().order_by("pk").values_list("received_at", flat=True).first()
+    return bool(oldest and clock.now() - oldest > LEFT_OVER_AFTER) or any(
+        rows.order_by()[BATCH // 2 :].exists() for rows in (grouping.ungrouped(), _due())
+    )
 
 
 def drain() -> None:

@@ -119,7 +119,10 @@ def settle(judgements: Sequence[Judgement]) -> set[int]:
             case.criticality = judgement.assets[0].criticality
         refusals = [(each, refusal(judgement, each, standings)) for each in judgement.closers]
         if allowed := [closer for closer, guard in refusals if guard is None]:
-            closer = next((each for each in allowed if each.name == case.closer), allowed[0])
+            # Grouping goes by the kind of closer, so that must not depend on which came first.
+            closer = min(
+                allowed, key=lambda c: (c.code == ReasonCode.SOURCE_RESOLVED, c.name != case.closer)
+            )
             entries += _close(case, closer, standings.audit_chance(case, closer.name), sample)
         else:
             if case.is_auto_closed:
@@ -171,6 +174,6 @@ def _leave_to_a_person(case: Case, closer: Closer | None, guard: Guard | None) -
         entries.append(lifecycle.entry(Event.CASE_HELD, case, why=why, guard=guard, closer=wanted))
     case.guard = guard.value if guard else ""
     # It is before people already. Only the advice could change, and not with every alert.
-    case.rejudge_at_count = 0 if case.resolved_at else 2 * case.alert_count
+    case.rejudge_at_count = 2 * case.alert_count
     case.rejudge_at = None
     return entries

@@ -1,6 +1,7 @@
 """Puts stored alerts into cases, a batch at a time."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
 from functools import cache
@@ -12,7 +13,7 @@ from common.wake import wake
 from triage import growing, lifecycle
 from triage.growing import Growth, Judge
 from triage.models import Alert, Case, Queue, Source
-from triage.placing import Candidates, Member, leaves_its_hours
+from triage.placing import Candidates, Member, hangs_on
 from triage.vocabulary import Entity, State
 
 # Cases, and alerts, in one batch. A verdict waits for it: up to about 0.3 s in the worst storm.
@@ -37,7 +38,13 @@ def group_batch(judge: Judge | None = None) -> int:
         if len(alerts) == BATCH and (times := BATCH // len({each.keys for each in alerts})) > 1:
             later = ungrouped().filter(pk__gt=alerts[-1].id).order_by("pk")
             alerts += _members(later[: min(MOST_ALERTS, times * BATCH) - BATCH])
-        return _group(alerts, judge=judge)
+        grouped = _group(alerts, judge=judge)
+        if grouped < BATCH <= len(alerts):
+            # One sender's backfill goes an hour at a time. The others do not wait for all of it.
+            slow = ungrouped().filter(pk__lte=alerts[-1].id).values("source")
+            others = ungrouped().exclude(source__in=slow).order_by("pk")
+            grouped += _group(_members(others[: BATCH - grouped]), judge=judge)
+        return grouped
 
 
 def regroup_unseen(case: Case, version: int) -> int:
@@ -90,20 +97,30 @@ def _group(alerts: Sequence[Member], *, counted: bool = False, judge: Judge | No
     # Keyed by object, since a case that this batch starts has no id yet.
     grown: dict[int, Growth] = {}
     # By key, the cases of this batch that may be about to close, or to open again.
-    unjudged: dict[str, Case] = {}
+    unjudged: dict[str, list[Case]] = defaultdict(list)
+    # The patterns and sender's ids that wait for the next batch, each in its own order.
+    waiting: set[str] = set()
     for alert in alerts:
-        case, doubtful = candidates.case_for(alert), unjudged.get(alert.keys[1])
-        is_full = len(grown) >= BATCH and id(case) not in grown
-        # Whether it may join depends on that judgement, and must not on where a batch ends.
-        must_wait = doubtful and leaves_its_hours(doubtful, alert) and may_close(alert.source.queue)
-        if judge and (is_full or must_wait):
+        case = candidates.case_for(alert)
+        if judge and len(grown) >= BATCH and id(case) not in grown:
             break
+        # Whether it may join depends on a judgement, and must not on where a batch ends.
+        doubtful = judge and unjudged.get(alert.keys[1])
+        in_doubt = doubtful and hangs_on(doubtful, alert) and may_close(alert.source.queue)
+        if in_doubt or waiting:
+            lines = {alert.keys[0], case.pattern if case else alert.keys[0]}
+            lines |= {f"{alert.source.pk} {alert.sender_id}"} if alert.sender_id else set()
+            if in_doubt or lines & waiting:
+                waiting |= lines
+                continue
         if case is None:
             case = growing.start(alert)
             candidates.started(case)
-        if case.state != State.OPEN:
-            unjudged[case.key] = case
-        (grown.get(id(case)) or grown.setdefault(id(case), Growth(case))).absorb(alert)
+        if id(case) not in grown:
+            grown[id(case)] = Growth(case)
+            if case.state != State.OPEN:
+                unjudged[case.key].append(case)
+        grown[id(case)].absorb(alert)
         candidates.placed(alert, case)
     growing.save(list(grown.values()), counted=counted, judge=judge)
     return sum(len(each.alerts) for each in grown.values())

@@ -134,7 +134,12 @@ def covers(resolved: Sequence[Entity], fired: Sequence[Entity]) -> bool:
     return {entity.key for entity in resolved} <= {entity.key for entity in fired}
 
 
-def leaves_its_hours(case: Case, alert: Member) -> bool:
+def hangs_on(cases: Sequence[Case], alert: Member) -> bool:
+    """Whether one would take the alert if open, and not if a rule or a pattern closed it."""
+    return any(_leaves_its_hours(case, alert) and _is_in_reach(case, alert) for case in cases)
+
+
+def _leaves_its_hours(case: Case, alert: Member) -> bool:
     return not hour_of(case.first_seen) <= hour_of(alert.occurred_at) <= hour_of(case.last_seen)
 
 
@@ -143,8 +148,12 @@ def _takes(case: Case, alert: Member) -> bool:
     if case.is_closed_by_person:
         return False
     # Nor does an automatic close cover more than its hour: the next is judged and drawn afresh.
-    if case.reason_code in (ReasonCode.RULE, *EARNED) and leaves_its_hours(case, alert):
+    if case.reason_code in (ReasonCode.RULE, *EARNED) and _leaves_its_hours(case, alert):
         return False
+    return _is_in_reach(case, alert)
+
+
+def _is_in_reach(case: Case, alert: Member) -> bool:
     gap, longest = alert.source.queue.window, LONGEST_CASE
     if case.resolved_at:
         gap, longest = max(gap, REFIRE_WINDOW), LONGEST_REFIRING_CASE

@@ -89,16 +89,40 @@ def partition(desk):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_size_of_batches_does_not_change_the_cases(desk, monkeypatch, seed):
+    if seed % 2:
+        desk.apply(rules=[rule('host != "z"')])
     desk.post(storm(desk, seed, size=120))
     results = []
     for size in 1, 7, 500:
         monkeypatch.setattr(grouping, "BATCH", size)
+        monkeypatch.setattr(grouping, "MOST_ALERTS", size)
         with transaction.atomic():
             pipeline.drain()
             results.append((partition(desk), sorted(case.state for case in desk.cases())))
             transaction.set_rollback(True)
 
     assert results[0] == results[1] == results[2]
+
+
+def test_a_rule_takes_a_close_over_from_the_source_whichever_came_first(desk):
+    desk.apply(rules=[rule("true")])
+
+    assert desk.alert(state="resolved").reason_code == "source_resolved"
+    assert desk.alert(time=desk.ago(minutes=5)).reason_code == "rule"
+
+
+@pytest.mark.parametrize("size", [20, 1_000])
+@pytest.mark.parametrize("minutes", [20, 120])
+def test_one_senders_backfill_holds_up_no_other(desk, monkeypatch, size, minutes):
+    monkeypatch.setattr(grouping, "BATCH", size)
+    monkeypatch.setattr(grouping, "MOST_ALERTS", size)
+    desk.apply(rules=[rule('title == "Job"')])
+    desk.post([{"title": "Job", "time": desk.ago(minutes=minutes * n)} for n in range(39, 0, -1)])
+    desk.post({"title": "Breach", "severity": "critical"}, "probes")
+
+    pipeline.step(), pipeline.step()
+
+    assert [case.state for case in desk.cases() if case.title == "Breach"] == ["open"]
 
 
 def test_nor_does_it_where_a_rule_closes_some_and_others_reopen(desk, monkeypatch):
