@@ -13,6 +13,7 @@ from common.errors import Conflict
 from trail import services as trail
 from trail.events import Event
 from triage import gate, lessons, lifecycle, neighbours, reviews, rights, signatures
+from triage.growing import ABSORBS_FOR
 from triage.models import Case, Lesson, Queue, Standing
 from triage.reviews import Of
 from triage.standing import paused_queues
@@ -130,8 +131,9 @@ def _earn_back(case: Case) -> None:
 
 def stop_absorbing(queue_id: int) -> None:
     """Cases that are closed and can still grow go back to the gate with their next alert."""
-    growing = neighbours.auto_closed_since(queue_id, clock.now() - timedelta(hours=2))
-    growing.filter(rejudge_at_count__gt=1).update(rejudge_at_count=0)
+    lately = clock.now() - ABSORBS_FOR
+    closed = Case.objects.filter(queue=queue_id, closer__gt="", closed_at__gte=lately)
+    closed.filter(rejudge_at_count__gt=1).update(rejudge_at_count=0)
 
 
 def _record(event: Event, standing: Standing, actor: User | None, why: str = "") -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from django.db.models import Max, Min, Q
 
@@ -18,6 +19,8 @@ GROWING = (
     "title title_values entities search_text severity priority alert_count first_seen last_seen "
     "resolved_at has_state version due_at changes respond_by snoozed_until wake_at"
 ).split()
+# For so long after it closed, a case may take in more of the same without being judged again.
+ABSORBS_FOR = timedelta(hours=2)
 Judge = Callable[[Sequence[Case]], None]
 
 
@@ -25,7 +28,7 @@ Judge = Callable[[Sequence[Case]], None]
 class Growth:
     case: Case
     alerts: list[Member] = field(default_factory=list)
-    # More than only more of the same: a resolution, a higher severity, a new entity or title.
+    # Not just more of the same: a worsening, a new entity or title, a resolution or its sequel.
     is_news: bool = False
     # The texts that it has been given in this batch, and the words for which it had no room.
     texts: set[tuple[str, ...]] = field(default_factory=set)
@@ -35,7 +38,7 @@ class Growth:
         before = _gist(self.case)
         _absorb(self.case, alert)
         self.alerts.append(alert)
-        self.is_news = self.is_news or alert.is_resolved or before != _gist(self.case)
+        self.is_news = self.is_news or bool(self.case.resolved_at) or before != _gist(self.case)
         texts = (alert.title, *(entity.value for entity in alert.entities), alert.description)
         if texts not in self.texts:
             self.texts.add(texts)
@@ -114,7 +117,8 @@ def save(grown: list[Growth], *, counted: bool, judge: Judge | None = None) -> N
         case.version += 1
         case.derive()
         outgrown = each.is_news or case.alert_count >= case.rejudge_at_count
-        if outgrown and not case.is_closed_by_person:
+        is_stale = case.closed_at and now - case.closed_at > ABSORBS_FOR
+        if (outgrown or is_stale) and not case.is_closed_by_person:
             case.due_at = case.due_at or now
     _tell_leads(grown)
     if not counted:

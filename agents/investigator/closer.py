@@ -139,7 +139,6 @@ def answer(facts: Facts) -> Plea:
         reason=f"The model {run.model} found it to be noise: {shorten(run.summary, 600)}",
         confidence=min(run.answer["confidence"], earned),
         objection=next((guard for guard, applies in objections.items() if applies), None),
-        holds_to=run.memo["holds_to"],
     )
     return Plea(
         status=Status.ANSWERED,

@@ -18,7 +18,7 @@ from common.text import count, sha256
 from console.models import Channel
 from trail import services as trail
 from trail.events import Event
-from triage import lifecycle, reviews
+from triage import autonomy, lifecycle, reviews
 from triage.models import Asset, Queue, Rule, Source
 from watchdesk.config import (
     agent_sections,
@@ -127,6 +127,8 @@ def _applying(dry_run: bool, actor: User | None = None) -> Iterator[list[Change]
         )
         if any(change.kind in ("rule", "asset") for change in changes):
             reviews.ask(reviews.Of.DESK)
+            for queue in Queue.objects.all():
+                autonomy.stop_absorbing(queue.pk)
         transaction.set_rollback(dry_run)
 
 

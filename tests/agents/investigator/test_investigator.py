@@ -319,3 +319,12 @@ def test_an_auditor_of_its_close_is_not_shown_its_run(armed, claude):
     path = f"/runs/{case.runs.get().pk}/"
     assert browser.get(path).status_code == 404
     assert path not in browser.get("/agents/").text
+
+
+def test_new_wording_reopens_a_case_that_the_model_closed(armed, claude):
+    earn(armed, claude)
+    assert plead(armed, claude).reason_code == "model"
+
+    case = armed.alert("Disk full", "build-1", description="of encrypted files")
+
+    assert (case.alert_count, case.state, case.guard) == (2, "open", "new_wording")

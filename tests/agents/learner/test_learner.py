@@ -255,3 +255,36 @@ def test_changing_signatures_orphans_nothing(desk, monkeypatch):
     assert fan.findings.get(agent="learner").summary.startswith("Called noise 2 times of 2")
     assert "Seen in 2 other cases" in fan.findings.get(agent="enricher").summary
     assert fan.queue.standings.get(suspended_at__isnull=False).closer == "pattern:DISK"
+
+
+def test_what_fires_again_after_its_resolution_and_then_lasts_reopens(desk):
+    desk.teach(times=3)
+    for state in "firing", "resolved", "firing":
+        case = desk.alert(state=state)
+        desk.wait(minutes=1)
+    assert case.reason_code == "learned"
+
+    desk.wait(hours=1)
+    pipeline.judge_expired()
+    pipeline.drain()
+
+    case.refresh_from_db()
+    assert (case.state, case.guard) == ("open", "lasting")
+
+
+@pytest.mark.parametrize(("lag", "delay"), [(0, 0), (5, 0), (0, 3)])
+@pytest.mark.parametrize("guard", ["stopped", "critical_asset"])
+def test_a_close_takes_in_no_more_once_its_grounds_have_changed(desk, lag, delay, guard):
+    for _ in range(3):
+        desk.teach(time=desk.ago(hours=lag))
+    time = desk.ago(hours=lag)
+    assert desk.alert(time=time).reason_code == "learned"
+    desk.wait(hours=delay)
+
+    if guard == "stopped":
+        desk.switch(closing_stopped=True)
+    else:
+        desk.apply(assets=[{"name": "web-1", "criticality": "critical"}])
+
+    case = desk.alert(time=time)
+    assert (case.state, case.guard) == ("open", guard)
