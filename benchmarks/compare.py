@@ -64,6 +64,7 @@ def alerta_times(cases: int) -> Iterator[float]:
         client = alerta.client(server)
         queue = "/alerts?status=open&page-size=50&sort-by=lastReceiveTime"
         ids = [each["id"] for each in client.get(queue).json()["alerts"]]
+        assert client.get("/alerts?q=proxy").json()["alerts"]
         for path in queue, "/alerts?q=proxy", "/alerts?q=absent":
             yield median(partial(client.get, path), 5)
         yield median(lambda: client.put(f"/alert/{ids.pop()}/action", json={"action": "ack"}), 5)
@@ -79,6 +80,7 @@ def our_times(cases: int) -> Iterator[tuple[float, float]]:
         desk.start()
         ana = desk.signed_in("ana")
         ids = [case["id"] for case in ana.get("/api/v1/cases?state=open").json()["items"]]
+        assert ana.get("/api/v1/cases?state=open&q=proxy").json()["items"]
         for query in "", "q=proxy", "q=absent":
             call, page = f"/api/v1/cases?state=open&{query}", f"/queues/main/?{query}"
             yield median(partial(ana.get, call)), median(partial(ana.get, page))

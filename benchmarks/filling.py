@@ -73,7 +73,9 @@ def grow(desk: Desk, open_cases: int) -> None:
 
 
 def fill_alerta(server: Server, open_cases: int) -> None:
-    bodies = map(traffic.for_alerta, islice(traffic.distinct(), 1_000))
+    # Its search reads `text`.
+    seeds = islice(traffic.distinct(), 1_000)
+    bodies = (traffic.for_alerta(each) | {"text": each.title} for each in seeds)
     send(server.port, [request("/alert", alerta.AUTHORIZATION, body) for body in bodies])
     fresh = "gen_random_uuid()::text"
     changes = {"id": fresh, "last_receive_id": fresh, "resource": HOSTS}

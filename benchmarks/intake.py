@@ -78,7 +78,11 @@ def _timed(
     finish: Callable[[], None],
     stored: Callable[[], int],
 ) -> Result:
-    send(server.port, prepare(list(islice(traffic.distinct(9), WARM_UP))))
+    warm_up = list(islice(traffic.distinct(9), WARM_UP))
+    if work.alerts is traffic.repeats:
+        # So that every timed alert is a repeat, however many each product is sent.
+        warm_up += dict.fromkeys(islice(traffic.repeats(), alerts))
+    send(server.port, prepare(warm_up))
     finish()
     requests = prepare(list(islice(work.alerts(), alerts)))
     before, size, cpu = stored(), server.stored_bytes(), server.cpu_seconds()
