@@ -1,6 +1,6 @@
 """The filters that a queue's URL can carry. Each narrows the cases, and can say how."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
@@ -13,12 +13,9 @@ from agents import record
 from common.errors import Invalid
 from common.text import storable
 from console.words import word
-from triage import figures, intrusions, search, sightings
-from triage.models import Case, Queue, Source
+from triage import figures, intrusions, search
+from triage.models import Case, Queue, Sighting, Source
 from triage.vocabulary import Criticality, Severity, Verdict, priority_of
-
-# An entity's older cases are found by search.
-SIGHTINGS = 2_000
 
 
 @dataclass(frozen=True)
@@ -71,9 +68,10 @@ def _midnight(day: str) -> datetime:
     return datetime.combine(date.fromisoformat(day), time(), UTC)
 
 
-def about(name: str, queues: Sequence[Queue]) -> Q:
-    slots = (sightings.Slot(key, q.pk) for key in intrusions.names_of(name) for q in queues)
-    return Q(pk__among=sightings.cases_in(slots, SIGHTINGS))
+def _entity(name: str, queue: Queue) -> Q:
+    seen = Sighting.objects.filter(entity__in=intrusions.names_of(name), queue=queue)
+    ids = list(seen.values_list("case", flat=True)[: search.FEW + 1])
+    return Q(pk__among=ids) if len(ids) <= search.FEW else Q(pk__in=seen.values("case"))
 
 
 def _owner(name: str, queue: Queue) -> Q:
@@ -107,7 +105,7 @@ def span_name(place: int) -> str:
 FILTERS = {
     "severity": Filter(gettext_lazy("At least"), _severity, word),
     "source": Filter(gettext_lazy("Source"), _source),
-    "entity": Filter(gettext_lazy("Entity"), lambda name, queue: about(name, [queue])),
+    "entity": Filter(gettext_lazy("Entity"), _entity),
     "owner": Filter(gettext_lazy("Owner"), _owner),
     "outcome": Filter(gettext_lazy("Outcome"), _outcome, word),
     "state": Filter(

@@ -94,8 +94,9 @@ def related(
         ]
         for case in cases
     }
-    # A case is seen once in each of its hours.
-    seen = sightings.newest(chain(*wanted.values()), RELATED_LIMIT + 3)
+    # A case is seen once in each of its hours. A slot has one more at each end.
+    hours = max((s.last_hour - s.first_hour - 1 for s in chain(*wanted.values())), default=1)
+    seen = sightings.newest(chain(*wanted.values()), RELATED_LIMIT * hours + 3)
     return {
         pk: sorted({other for slot in mine for other in seen.get(slot, ())} - {pk}, reverse=True)[
             :RELATED_LIMIT

@@ -5,14 +5,16 @@ from django.views.decorators.http import require_GET
 
 from common.errors import NotFound
 from common.text import storable
-from console import charts, filters
+from console import charts
 from console.pages import Request, signed_in
-from triage import intrusions, rights
+from triage import intrusions, rights, sightings
 from triage.assets import Inventory
 from triage.models import Case
 from triage.vocabulary import Entity
 
 LISTED, CHARTED = 50, 500
+# Older cases are behind the page's link to each queue.
+SIGHTINGS = 2_000
 
 
 @require_GET
@@ -22,7 +24,8 @@ def entity(request: Request) -> HttpResponse:
         storable(request.GET.get("name", ""))[:300].strip(),
         rights.queues_of(request.user),
     )
-    cases = Case.objects.filter(filters.about(name, queues), queue__in=queues)
+    slots = (sightings.Slot(key, q.pk) for key in intrusions.names_of(name) for q in queues)
+    cases = Case.objects.filter(pk__among=sightings.cases_in(slots, SIGHTINGS), queue__in=queues)
     cases = cases.order_by("-last_seen")
     # The assets are no secret from those who work a queue, but this is no way to list them.
     if not (name and (found := list(cases.prefetch_related("queue")[:LISTED]))):

@@ -21,6 +21,8 @@ def test_a_filter_finds_the_same_whether_few_cases_pass_it_or_many(desk, monkeyp
         ("severity", "critical", "Slow"),
         ("source", "prometheus", "Other"),
         ("source", "absent", ""),
+        ("entity", "WEB-1", "Mine Quick Slow"),
+        ("entity", "absent", ""),
         ("owner", "ana", "Mine"),
         ("owner", "somebody", "Mine"),
         ("owner", "nobody", "Other Quick Slow"),

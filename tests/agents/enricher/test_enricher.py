@@ -58,6 +58,18 @@ def test_it_finds_what_else_is_happening_on_the_entities_in_its_own_queue(desk):
     assert sorted(related) == [case.pk for case in nearby]
 
 
+def test_a_long_case_does_not_crowd_out_those_related_to_it(desk):
+    other = desk.alert("Login", time=desk.ago(hours=23))
+    desk.send(
+        [
+            {"title": "Disk full", "host": "web-1", "time": desk.ago(minutes=30 * n)}
+            for n in range(46, -1, -1)
+        ]
+    )
+
+    assert finding(desk.cases()[-1]).evidence["related"] == [other.pk]
+
+
 def test_its_contract_refuses_an_unlisted_asset_that_is_low(desk):
     case = desk.alert()
     sound = dict(ENRICHER.answer(ENRICHER.gather([case])[case.pk]))
