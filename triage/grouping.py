@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields
+from datetime import timedelta
 from functools import cache
 
 from django.db.models import QuerySet, TextField
@@ -18,6 +19,9 @@ from triage.vocabulary import Entity, State
 
 # Cases, and alerts, in one batch. A verdict waits for it: up to about 0.3 s in the worst storm.
 BATCH, MOST_ALERTS = 1_000, 3_000
+# New cases of one key in a batch. Each of its alerts is held against them all.
+MOST_OF_A_KEY = 50
+DAY = timedelta(days=1)
 
 
 def ungrouped() -> QuerySet[Alert]:
@@ -35,7 +39,10 @@ def group_batch(judge: Judge | None = None) -> int:
     with lifecycle.changing_cases():
         alerts = _members(ungrouped().order_by("pk")[:BATCH])
         # A storm is many alerts in few cases, and most of a batch's cost is by the case.
-        if len(alerts) == BATCH and (times := BATCH // len({each.keys for each in alerts})) > 1:
+        is_dense = (
+            len(alerts) == BATCH and abs(alerts[-1].occurred_at - alerts[0].occurred_at) < DAY
+        )
+        if is_dense and (times := BATCH // len({each.keys for each in alerts})) > 1:
             later = ungrouped().filter(pk__gt=alerts[-1].id).order_by("pk")
             alerts += _members(later[: min(MOST_ALERTS, times * BATCH) - BATCH])
         grouped = _group(alerts, judge=judge)
@@ -101,18 +108,23 @@ def _group(alerts: Sequence[Member], *, counted: bool = False, judge: Judge | No
     # The patterns and sender's ids that wait for the next batch, each in its own order.
     waiting: set[str] = set()
     for alert in alerts:
+        if alert.keys[0] in waiting:
+            waiting.add(_thread(alert))
+            continue
         case = candidates.case_for(alert)
         if judge and len(grown) >= BATCH and id(case) not in grown:
             break
         # Whether it may join depends on a judgement, and must not on where a batch ends.
-        doubtful = judge and unjudged.get(alert.keys[1])
-        in_doubt = doubtful and hangs_on(doubtful, alert) and may_close(alert.source.queue)
-        if in_doubt or waiting:
-            lines = {alert.keys[0], case.pattern if case else alert.keys[0]}
-            lines |= {f"{alert.source.pk} {alert.sender_id}"} if alert.sender_id else set()
-            if in_doubt or lines & waiting:
-                waiting |= lines
-                continue
+        doubtful = unjudged.get(alert.keys[1]) if judge else None
+        must_wait = doubtful and (
+            (case is None and len(doubtful) >= MOST_OF_A_KEY)
+            or (hangs_on(doubtful, alert) and may_close(alert.source.queue))
+        )
+        if must_wait or (
+            waiting and (_thread(alert) in waiting or (case and case.pattern in waiting))
+        ):
+            waiting |= {alert.keys[0], _thread(alert), *([case.pattern] if case else [])}
+            continue
         if case is None:
             case = growing.start(alert)
             candidates.started(case)
@@ -124,6 +136,11 @@ def _group(alerts: Sequence[Member], *, counted: bool = False, judge: Judge | No
         candidates.placed(alert, case)
     growing.save(list(grown.values()), counted=counted, judge=judge)
     return sum(len(each.alerts) for each in grown.values())
+
+
+def _thread(alert: Member) -> str:
+    """What a resolution shares with its firing, which may have another title."""
+    return f"{alert.source.pk} {alert.sender_id}" if alert.sender_id else alert.keys[0]
 
 
 def _may_close(queue: Queue) -> bool:

@@ -67,6 +67,7 @@ class Candidates:
         near = Case.objects.filter(
             key__among={alert.keys[1] for alert in alerts},
             last_seen__gte=min(alert.occurred_at for alert in alerts) - reach,
+            first_seen__lte=max(alert.occurred_at for alert in alerts) + reach,
         )
         cases = {case.pk: case for case in near}
         if resolved := [alert for alert in alerts if alert.is_resolved]:
