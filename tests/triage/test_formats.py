@@ -76,6 +76,8 @@ def test_only_a_web_address_becomes_a_link():
         "14.03.2026 10:00:00",
         "Sat, 14 Mar 2026 10:00:00 GMT",
         "Mar 14, 2026 12:00 GMT+2",
+        "2026-03-14 06:00:00.000 EDT",
+        "2026-03-14 11:00:00.000 CET",
     ],
 )
 def test_spellings_of_one_time(text):

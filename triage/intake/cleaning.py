@@ -33,7 +33,9 @@ SEVERITIES = {word: level for level, words in SEVERITY_WORDS.items() for word in
 RESOLVED = {"resolved", "resolve", "ok", "recovered", "cleared", "closed"}
 FIRING = {"firing", "alerting", "active", "open", "new", "trigger", "triggered", "problem"}
 # What logs write for "no value".
-BLANKS = {"", "-", "n/a", "<na>", "null"}
+BLANKS = {"", "-", "n/a", "<na>", "null", "unknown"}
+# PAM logs a user as "root(uid=0)".
+UID = re.compile(r"(?<=.)\(uid=\d+\)$")
 
 
 @dataclass(slots=True)
@@ -121,7 +123,8 @@ def _entities(fields: Fields, odd: list[str]) -> list[Entity]:
         if given is None:
             continue
         for value in given if isinstance(given, list) else [given]:
-            entity = Entity(kind, shorten(_line(value), NAME_LIMIT))
+            name = shorten(_line(value), NAME_LIMIT)
+            entity = Entity(kind, UID.sub("", name) if kind == "user" else name)
             if entity.key not in BLANKS:
                 found.setdefault(entity.key, entity)
     if len(found) > ENTITY_LIMIT:

@@ -14,6 +14,12 @@ NUMERIC_DATE = re.compile(r"(\d\d?)[./-](\d\d?)[./-]\d{2,4}\b", re.ASCII)
 YEAR_FIRST = re.compile(r"\d{4}\D")
 # "GMT+2" is two hours east to everyone but POSIX, whose reading dateutil follows.
 NAMED_OFFSET = re.compile(r"\b(?:GMT|UTC)\s*(?=[+-]\d)")
+# Hours east of UTC. Left out are names that several zones go by, such as CST, IST, PST and BST.
+ZONES = {
+    **{"WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "MSK": 3, "SAST": 2},
+    **{"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10},
+    **{"HKT": 8, "JST": 9, "KST": 9, "AWST": 8, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+}
 # Outside these years a time is a placeholder or a slip, and arithmetic on it can overflow.
 YEARS = range(1971, 3000)
 
@@ -80,5 +86,7 @@ def _spelled(text: str, day_first: bool, default: datetime) -> datetime:
 
 def _zone(name: str | None, offset: int | None) -> int:
     if name and offset is None:
-        raise ValueError(f"the zone {name} is ambiguous")
+        if name not in ZONES:
+            raise ValueError(f"the zone {name} is ambiguous")
+        return ZONES[name] * 3600
     return offset or 0
