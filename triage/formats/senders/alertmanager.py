@@ -11,6 +11,16 @@ INSTANCE = re.compile(r"(?:\w+://(?:[^/@]*@)?)?(?:\[([^\]]+)\]|([^:/]+))(?::\d+)
 # Go's zero time, which stands for "not set".
 UNSET = "0001-01-01T"
 OTHER_MARKS = frozenset({"annotations", "startsAt", "fingerprint"})
+# The labels that name a Kubernetes object, and its kind.
+OBJECTS = {
+    **{name: name for name in ("deployment", "statefulset", "daemonset", "cronjob")},
+    "job_name": "job",
+    "persistentvolumeclaim": "volume",
+    "horizontalpodautoscaler": "autoscaler",
+    "resourcequota": "quota",
+}
+HOSTS = ("host", "hostname", "host_name", "node", "nodename", "instanceid")
+EXPORTERS = ("kube-state-metrics", "node-exporter")
 SETUP = """\
 # alertmanager.yml
 receivers:
@@ -51,7 +61,7 @@ def read(record: Record) -> Fields:
         title=labels.get("alertname") or notes.get("summary"),
         time=times[0] if times else None,
         state=status,
-        severity=labels.get("severity"),
+        severity=folded(labels).get("severity"),
         description="\n".join(dict.fromkeys(texts)),
         link=record.get("generatorURL"),
         entities=entities(labels),
@@ -61,18 +71,38 @@ def read(record: Record) -> Fields:
     )
 
 
-def entities(labels: Record) -> list[tuple[str, object]]:
-    instance = labels.get("instance")
+def folded(labels: object) -> Record:
+    """Data sources spell a label `Severity` or `host.name`. The plain spelling wins."""
+    given = mapping(labels)
+    return {name.lower().replace(".", "_"): value for name, value in given.items()} | dict(given)
+
+
+def entities(labels: object) -> list[tuple[str, object]]:
+    """What is affected comes before the exporter that reports it."""
+    get = folded(labels).get
+    instance = get("instance")
     if isinstance(instance, str) and (match := INSTANCE.fullmatch(instance)):
         instance = match[1] or match[2]
-    # Under Kubernetes `instance` is often only the exporter, so more exact labels come first.
-    named = [
-        ("pod", labels.get("pod")),
-        *(("host", labels.get(name)) for name in ("host", "hostname", "node")),
-        ("host", instance),
-        *((name, labels.get(name)) for name in ("service", "ip", "user")),
+    # Where a metric's own label clashes with its exporter's, Prometheus renames the metric's.
+    pod, space = get("exported_pod"), get("exported_namespace") or get("namespace")
+    if not any(name in str(get("pod")) and name in str(get("job", name)) for name in EXPORTERS):
+        pod = pod or get("pod")
+    objects = [
+        (kind, f"{space}/{get(name)}" if space else get(name))
+        for name, kind in OBJECTS.items()
+        if get(name)
     ]
-    return named if any(value for _, value in named) else [("service", labels.get("job"))]
+    named = [
+        *(("host", get(name)) for name in HOSTS),
+        ("host", instance),
+        ("pod", get("pod")),
+        ("service", get("service_name")),
+        *((name, get(name)) for name in ("service", "ip", "user")),
+    ]
+    if not any(value for _, value in named):
+        named = [("service", get("job"))]
+    # With no namespace, `deployment` may well be a whole site.
+    return [("pod", pod), *(objects + named if space else named + objects)]
 
 
 FORMAT = Format(read, unwrap, repeats_while_firing=True, setup=SETUP)

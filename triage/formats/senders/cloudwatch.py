@@ -22,6 +22,8 @@ DIMENSIONS = Expression(
 )
 # Dimensions come in no order, and the first entity is what an alarm is grouped by.
 NAMING = re.compile(r"(id|name|identifier|host|balancer)$", re.IGNORECASE)
+# These come with the name of their cluster, group or image. The narrowest is first.
+NARROW = ("PodName", "InstanceId", "host", "ServiceName", "Service", "DBInstanceIdentifier")
 
 
 def unwrap(document: Record) -> Iterable[object]:
@@ -78,7 +80,11 @@ def _dimensions(record: Record) -> list[object]:
         lower = {name.lower(): value for name, value in each.items()}
         is_pair = lower.keys() == {"name", "value"}
         pairs += [(str(lower["name"]), lower["value"])] if is_pair else each.items()
-    return [value for _, value in sorted(pairs, key=lambda p: (not NAMING.search(p[0]), p[0]))]
+    return [value for _, value in sorted(pairs, key=lambda pair: _rank(pair[0]))]
+
+
+def _rank(name: str) -> tuple[int, bool, str]:
+    return NARROW.index(name) if name in NARROW else len(NARROW), not NAMING.search(name), name
 
 
 def _plain_message(record: Record) -> Fields:

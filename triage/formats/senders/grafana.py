@@ -46,10 +46,10 @@ def _legacy(record: Record) -> Fields:
     return Fields(
         title=record.get("ruleName") or record.get("title"),
         state="resolved" if record.get("state") == "ok" else "firing",
-        severity=at(record, "tags", "severity"),
+        severity=alertmanager.folded(record.get("tags")).get("severity"),
         description=record.get("message"),
         link=record.get("ruleUrl"),
-        entities=[pair for each in tags for pair in alertmanager.entities(mapping(each))],
+        entities=[pair for each in tags for pair in alertmanager.entities(each)],
         id=rule,
         series=rule,
     )

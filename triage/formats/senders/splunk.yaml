@@ -5,9 +5,9 @@ time: (result || @)._time
 # A row has an empty text for each field that it lacks.
 severity: (result || @) | urgency || severity
 entities:
-  - host: (result || @).[dest, dest_host, orig_host, host, src][]
+  - host: (result || @).[dest, dest_host, orig_host, ComputerName, Computer, host, src][]
   - ip: (result || @).[dest_ip, src_ip, srcip, clientip][]
-  - user: (result || @).[user, username, src_user][]
+  - user: (result || @).[user, username, src_user, Account_Name, TargetUserName][]
 # The alerts of one run share its `sid`.
 id: sid && [sid, result]
 link: results_link

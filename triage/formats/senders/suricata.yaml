@@ -6,8 +6,13 @@ severity:
   field: alert.severity
   at_least: {1: high, 2: medium, 3: low, 4: info}
 entities:
-  # Grouped by our own machine, whichever way the packet went.
-  - ip: private_first([dest_ip, src_ip])
+  # Grouped by our own machine, whichever way the packet went. Of two, it is the one that the rule
+  # calls its target, or the client of a resolver or proxy, or else the receiver.
+  - ip: >-
+      private_first([
+      alert.target.ip,
+      (contains(['53', '3128'], to_string(dest_port)) || (dns && !dest_port)) && src_ip || `null`,
+      dest_ip, src_ip])
   - host: http.hostname || tls.sni
 id: [flow_id, alert.signature_id, tx_id, src_port, dest_port]
 description: alert.category
