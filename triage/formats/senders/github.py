@@ -1,4 +1,4 @@
-"""GitHub's Dependabot, code scanning and secret scanning alerts, by webhook or from its API."""
+"""GitHub's Dependabot, code and secret scanning alerts, by webhook or API, and its advisories."""
 
 import re
 from urllib.parse import unquote_to_bytes
@@ -19,7 +19,8 @@ SETUP = """\
 Settings > Webhooks > Add webhook
   Payload URL:    $url
   Secret:         the output of `watchdesk secret --source $source`
-  Events:         Code scanning alerts, Dependabot alerts, Secret scanning alerts"""
+  Events:         Code scanning alerts, Dependabot alerts, Repository advisories,
+                  Secret scanning alerts"""
 OPENING = (
     "created",
     "create",
@@ -28,11 +29,14 @@ OPENING = (
     "reopened_by_user",
     "auto_reopened",
     "reintroduced",
+    "publicly_leaked",
 )
 CLOSING = (
     *("fixed", "dismissed", "dismiss", "auto_dismissed", "closed_by_user"),
     *("resolved", "resolve", "revoked"),
 )
+# Dated as its creation was, each of these is a repeat of an open alert that we already have.
+HOUSEKEEPING = ("assigned", "unassigned", "validated")
 ENDED_AT = ("fixed_at", "dismissed_at", "auto_dismissed_at", "resolved_at")
 REPOSITORY = re.compile(r"https?://[^/]+/([^/]+/[^/]+)/security/")
 
@@ -45,6 +49,8 @@ def from_http(headers: Headers, body: bytes) -> Exchange:
 
 
 def read(record: Record) -> Fields:
+    if advisory := mapping(record.get("repository_advisory")):
+        return _advisory(advisory, at(record, "repository", "full_name"))
     is_webhook = any(name in record for name in ("alert", "sender", "zen"))
     if is_webhook and ("alert" not in record or "location" in record):
         raise Irrelevant
@@ -52,10 +58,15 @@ def read(record: Record) -> Fields:
         raise NotAnAlert("a GitHub security event has an `alert`")
     alert, action = mapping(record["alert"]) if is_webhook else record, record.get("action")
     kind, fields = _by_kind(alert)
-    is_over = action in CLOSING or (action not in OPENING and alert.get("state") in CLOSING)
+    if action == "validated" and alert.get("validity") == "active":
+        # The secret works, whatever its alert was closed as.
+        action = "reopened"
+    # A secret's webhook has a `resolution` and no `state`.
+    was_closed = alert.get("state") in CLOSING or bool(alert.get("resolution"))
+    is_over = action in CLOSING or (action not in OPENING and was_closed)
     times = [
         *(ENDED_AT if is_over else ()),
-        *(["updated_at"] * (action != "created")),
+        *(["updated_at"] * (action not in ("created", *HOUSEKEEPING))),
         "created_at",
     ]
     in_link = REPOSITORY.match(str(alert.get("html_url")))
@@ -67,6 +78,19 @@ def read(record: Record) -> Fields:
     fields.entities = [("repository", repository)]
     fields.id = fields.series = number and f"{repository} {kind} {number}"
     return fields
+
+
+def _advisory(advisory: Record, repository: object) -> Fields:
+    return Fields(
+        title=advisory.get("summary") or advisory.get("ghsa_id"),
+        time=advisory.get("published_at") or advisory.get("created_at"),
+        severity=advisory.get("severity"),
+        description=advisory.get("description"),
+        link=advisory.get("html_url"),
+        entities=[("repository", repository)],
+        id=advisory.get("ghsa_id"),
+        series=advisory.get("ghsa_id"),
+    )
 
 
 def _by_kind(alert: Record) -> tuple[str, Fields]:

@@ -7,10 +7,13 @@ severity:
   field: contains(['0', '99', 'null'], to_string(severity_id)) && severity || severity_id
   values: {1: info, 2: low, 3: medium, 4: high, 5: critical, 6: critical, 0: medium, 99: medium, unknown: medium, other: medium}
 state:
-  # Before 1.1 a finding's status was its `state_id`. For an incident, 5 is "closed".
+  # 3 to 6 are suppressed, resolved, archived and deleted, but an incident's 3 is "on hold".
+  # Before 1.1 a finding's status was its `state_id`.
   field: >-
-    (finding_info || finding || finding_info_list) && (to_string(activity_id) == '3' || status == 'Resolved'
-    || to_string(status_id) == '4' || to_string(state_id) == '4' || (finding_info_list && to_string(status_id) == '5' || `false`))
+    (finding_info || finding || finding_info_list) && (to_string(activity_id) == '3'
+    || contains(['Suppressed', 'Resolved', 'Archived', 'Deleted'], status)
+    || contains(finding_info_list && ['4', '5'] || ['3', '4', '5', '6'], to_string(status_id))
+    || contains(['3', '4'], to_string(state_id)))
   values: {true: resolved, false: firing}
 entities:
   - host: device.hostname || device.name
@@ -20,6 +23,7 @@ entities:
   - ip: "[device.ip, src_endpoint.ip, dst_endpoint.ip]"
   - ip: evidences[].[src_endpoint.ip, dst_endpoint.ip, device.ip][]
   - user: "[actor.user.name, user.name, evidences[].actor.user.name, evidences[].user.name][]"
+  - user: "[actor.user, user, evidences[].actor.user, evidences[].user][].email_addr"
   - host: observables[?type_id == `1`].value
   - ip: observables[?type_id == `2`].value
   - user: observables[?type_id == `4` || type_id == `5`].value

@@ -28,7 +28,7 @@ def from_http(headers: Headers, body: bytes) -> Exchange:
     """The sender resolves an event later by the key in our reply, so one must be stored with it."""
     event = json_text.decode_or(body)
     reply = {"status": "success", "message": "Event processed"}
-    if not isinstance(event, dict) or not _is_event(event):
+    if not isinstance(event, dict) or not _is_event(event) or _is_change(event):
         return Exchange(body, reply)
     name = "incident_key" if "event_type" in event else "dedup_key"
     if not event.get(name):
@@ -41,7 +41,7 @@ def read(record: Record) -> Fields:
     if not _is_event(record):
         raise NotAnAlert("a PagerDuty event has an `event_action` and a `payload`")
     action = record.get("event_action") or record.get("event_type")
-    if action == "acknowledge":
+    if action == "acknowledge" or _is_change(record):
         raise Irrelevant
     payload, links = mapping(record.get("payload")), record.get("links")
     key = record.get("dedup_key") or record.get("incident_key")
@@ -64,6 +64,13 @@ def read(record: Record) -> Fields:
 
 def _is_event(record: Record) -> bool:
     return any(name in record for name in ("event_action", "event_type", "payload"))
+
+
+def _is_change(record: Record) -> bool:
+    """A change event, such as a deployment, has a summary and nothing that only an alert has."""
+    payload = mapping(record.get("payload"))
+    marks = {"event_action", "event_type", "dedup_key", "incident_key", "severity"}
+    return "summary" in payload and marks.isdisjoint({*record, *payload})
 
 
 FORMAT = Format(read, repeats_while_firing=True, from_http=from_http, setup=SETUP)
