@@ -151,16 +151,15 @@ def test_a_sentry_issue_is_assigned_put_away_and_escalates_in_one_case(desk, act
     for body, expected in (
         (issue("created", "unresolved", T1), ("open", 1)),
         (issue("assigned", "unresolved", T2), ("open", 1)),
-        (issue(action, "ignored", T2), ("closed", 2)),
-        (issue("assigned", "ignored", T2), ("closed", 2)),
-        (issue("unresolved", "unresolved", T3), ("open", 3)),
+        (issue(action, "ignored", T2), ("open", 1)),
+        (issue("unresolved", "unresolved", T3), ("open", 2)),
     ):
         desk.wait(minutes=5)
         desk.send(body, "sentry")
         assert [(case.state, case.alert_count) for case in desk.cases()] == [expected]
 
 
-@pytest.mark.parametrize(("status", "finding", "incident"), [(2, 0, 0), (3, 1, 0), (5, 1, 1)])
+@pytest.mark.parametrize(("status", "finding", "incident"), [(3, 0, 0), (4, 1, 1), (5, 0, 1)])
 def test_an_ocsf_status_is_read_by_its_class(status, finding, incident):
     info, body = {"uid": "u", "title": "a"}, {"status_id": status}
 

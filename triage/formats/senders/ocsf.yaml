@@ -7,13 +7,11 @@ severity:
   field: contains(['0', '99', 'null'], to_string(severity_id)) && severity || severity_id
   values: {1: info, 2: low, 3: medium, 4: high, 5: critical, 6: critical, 0: medium, 99: medium, unknown: medium, other: medium}
 state:
-  # 3 to 6 are suppressed, resolved, archived and deleted, but an incident's 3 is "on hold".
-  # Before 1.1 a finding's status was its `state_id`.
+  # Before 1.1 a finding's status was its `state_id`. For an incident, 5 is "closed".
+  # Suppressed or archived only says that someone muted it there, not that it is over.
   field: >-
-    (finding_info || finding || finding_info_list) && (to_string(activity_id) == '3'
-    || contains(['Suppressed', 'Resolved', 'Archived', 'Deleted'], status)
-    || contains(finding_info_list && ['4', '5'] || ['3', '4', '5', '6'], to_string(status_id))
-    || contains(['3', '4'], to_string(state_id)))
+    (finding_info || finding || finding_info_list) && (to_string(activity_id) == '3' || status == 'Resolved'
+    || to_string(status_id) == '4' || to_string(state_id) == '4' || (finding_info_list && to_string(status_id) == '5' || `false`))
   values: {true: resolved, false: firing}
 entities:
   - host: device.hostname || device.name

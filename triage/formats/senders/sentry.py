@@ -15,8 +15,8 @@ environment variable, and name that in the source's `secret_env`."""
 # An event names its project and its issue only in its links.
 PROJECT = re.compile(r"/projects/[^/]+/([^/]+)/")
 ISSUE = re.compile(r"/issues/(\d+)")
-# An archived issue that escalates is sent again, as `unresolved`.
-OVER = ("resolved", "archived", "ignored")
+# Dated as its creation was, each of these is a repeat of an issue that we already have.
+HOUSEKEEPING = ("assigned", "archived", "ignored")
 
 
 def read(record: Record) -> Fields:
@@ -57,11 +57,10 @@ def _metric_alert(data: Record, action: object) -> Fields:
 
 
 def _issue(issue: Record, action: object) -> Fields:
-    is_over = action in OVER or (
-        action not in ("created", "unresolved") and issue.get("status") in OVER
+    is_over = action == "resolved" or (
+        action not in ("created", "unresolved") and issue.get("status") == "resolved"
     )
-    # Dated as its creation was, an assignment is a repeat of an issue that we already have.
-    is_as_created = action in ("created", "assigned") and not is_over
+    is_as_created = action in ("created", *HOUSEKEEPING) and not is_over
     return Fields(
         title=issue.get("title"),
         time=(is_as_created and issue.get("firstSeen"))
