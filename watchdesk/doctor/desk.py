@@ -17,6 +17,7 @@ from trail import copies, signing
 from trail.models import Checkpoint, Seal
 from triage.models import DeadLetter, Source
 from watchdesk import backlog
+from watchdesk.doctor.groups import empty_groups
 from watchdesk.doctor.results import Result, fault, note, ok
 
 # Leases and heartbeats compare one machine's time with another's.
@@ -119,4 +120,4 @@ def people() -> Iterator[Result]:
             yield note(f"{what} wait for a person: {number:,}.", remedy)
 
 
-CHECKS = [clocks, workers, trail, credentials, people]
+CHECKS = [clocks, workers, trail, credentials, people, empty_groups]

@@ -5,6 +5,7 @@ from django.core.management import CommandParser
 
 from watchdesk.config.applying import apply, report
 from watchdesk.config.reading import read_config
+from watchdesk.doctor.groups import empty_groups
 from watchdesk.management.base import DeskCommand, add_encoding
 
 
@@ -18,5 +19,8 @@ class Command(DeskCommand):
         add_encoding(parser)
 
     def handle(self, *args: Any, file: Path, prune: bool, dry_run: bool, **options: Any) -> None:
-        changes = apply(read_config(file, options["encoding"]), prune=prune, dry_run=dry_run)
+        config = read_config(file, options["encoding"])
+        changes = apply(config, prune=prune, dry_run=dry_run)
         self.stdout.write(report(changes, dry_run=dry_run))
+        for each in empty_groups(config, prune=prune):
+            self.say(f"Warning: {each.found} {each.remedy}")
