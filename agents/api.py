@@ -7,6 +7,7 @@ from accounts.tokens import TokenRequest
 from agents import selectors, working
 from agents.models import Run, RunState
 from agents.runbooks import search
+from common.api import Body
 from common.errors import NotFound
 from triage import rights
 from triage import selectors as cases
@@ -14,7 +15,7 @@ from triage import selectors as cases
 router = Router(tags=["agents"])
 
 
-class QuestionIn(Schema):
+class QuestionIn(Body):
     question: str
 
 
@@ -44,7 +45,7 @@ class PassageOut(Schema):
 
 
 @router.post("/cases/{id}/investigation", response={201: RunOut})
-def investigate(request: TokenRequest, id: int) -> Status[Run]:
+def investigate(request: TokenRequest, id: int, body: Body | None = None) -> Status[Run]:
     return Status(201, working.investigate(id, actor=request.auth))
 
 

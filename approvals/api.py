@@ -8,6 +8,7 @@ from approvals import decisions, execution, proposals, selectors
 from approvals.describing import ProposalOut, describe
 from approvals.models import Choice, Proposal, State
 from approvals.targets import Caller
+from common.api import Body
 from common.errors import NotFound
 from common.polling import KEEP_WAITING, LONGEST_WAIT
 
@@ -24,7 +25,7 @@ class ActionOut(Schema):
     run_by_caller: bool
 
 
-class ProposalIn(Schema):
+class ProposalIn(Body):
     action: str
     arguments: dict[str, Any] = {}
     reason: str
@@ -36,11 +37,11 @@ class WaitQuery(Schema):
     version: int | None = None
 
 
-class ReasonIn(Schema):
+class ReasonIn(Body):
     reason: str | None = None
 
 
-class DigestIn(Schema):
+class DigestIn(Body):
     digest: str
 
 
@@ -53,16 +54,16 @@ class EditIn(DigestIn):
     arguments: dict[str, Any]
 
 
-class CommentIn(Schema):
+class CommentIn(Body):
     text: str
 
 
-class ReportIn(Schema):
+class ReportIn(Body):
     outcome: Literal["succeeded", "failed", "unknown"]
     result: str = ""
 
 
-class SettleIn(Schema):
+class SettleIn(Body):
     succeeded: bool
     reason: str
 

@@ -1,6 +1,7 @@
 import copy
 import io
 import json
+import re
 import threading
 from datetime import timedelta
 from pathlib import Path
@@ -67,6 +68,18 @@ def api_calls():
         for method, operation in operations.items():
             if {"UserBearer": []} in operation.get("security", []):
                 yield f"{method.upper()} {route}"
+
+
+def taken_by(path, body):
+    """The fields of `body` that a POST to `path` takes, so that one body can serve many calls."""
+    schema = api.get_openapi_schema()
+    for route, operations in schema["paths"].items():
+        if re.fullmatch(re.sub("{.+?}", "[^/]+", route), f"/api/v1{path}"):
+            given = operations["post"]["requestBody"]["content"]["application/json"]["schema"]
+            if name := given.get("anyOf", [given])[0].get("$ref", "").rpartition("/")[2]:
+                fields = schema["components"]["schemas"][name]["properties"]
+                return {field: value for field, value in body.items() if field in fields}
+    return body
 
 
 def at_once(*jobs):

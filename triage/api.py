@@ -1,13 +1,15 @@
+import re
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import Field, Query, Router, Schema
-from pydantic import BeforeValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from accounts.models import User
 from accounts.tokens import TokenRequest
+from common.api import Body, require_known_parameters
 from common.errors import Forbidden
 from common.text import storable
 from triage import audits, claims, search, selectors, verdicts
@@ -19,6 +21,7 @@ router = Router(tags=["triage"])
 # Served where PagerDuty has it, for tools that let only the host be changed.
 pagerduty = Router()
 PAGE, PAGE_LIMIT = 50, 200
+CURSOR = "[0-9]{0,18}"
 ANY_BODY: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
 
 
@@ -59,18 +62,26 @@ class CasePage(Schema):
     next: str | None
 
 
+def _cursor(given: str) -> str:
+    if not re.fullmatch(CURSOR, given):
+        raise ValueError("give the last page's `next`, or leave it out; null means no more pages")
+    return given
+
+
 class CaseQuery(Schema):
-    state: Annotated[str, Field(pattern=f"^({'|'.join(State.values)})?$")] = ""
+    state: Annotated[State | None, BeforeValidator(lambda given: given or None)] = None
     q: Annotated[str, Field(max_length=1_000)] = ""
     limit: Annotated[
         int,
         Field(ge=1, le=PAGE_LIMIT),
         BeforeValidator(lambda given: PAGE if given == "" else given),
     ] = PAGE
-    cursor: Annotated[str, Field(pattern="^[0-9]{0,18}$")] = ""
+    cursor: Annotated[
+        str, Field(json_schema_extra={"pattern": f"^{CURSOR}$"}), AfterValidator(_cursor)
+    ] = ""
 
 
-class AnswerIn(Schema):
+class AnswerIn(Body):
     note: str | None = None
     version: int | None = None
 
@@ -146,6 +157,7 @@ def _respond(reply: webhook.Reply) -> HttpResponse:
 @router.get("/cases", response=CasePage)
 def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]:
     """Newest first. Pass `next` as `cursor` for the following page."""
+    require_known_parameters(request, query)
     cases = search.matching(selectors.visible_cases(request.auth), query.q)
     if query.state:
         cases = cases.filter(state=query.state)
@@ -184,7 +196,7 @@ def resolve_case(request: TokenRequest, id: int, body: AnswerIn | None = None) -
 
 
 @router.post("/cases/{id}/claim", response=CaseOut)
-def claim_case(request: TokenRequest, id: int) -> dict[str, Any]:
+def claim_case(request: TokenRequest, id: int, body: Body | None = None) -> dict[str, Any]:
     return describe(claims.claim(id, actor=request.auth))
 
 

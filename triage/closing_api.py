@@ -3,12 +3,13 @@ from typing import Any
 from ninja import Router, Schema
 
 from accounts.tokens import TokenRequest
+from common.api import Body
 from triage import autonomy, misses, rights
 
 router = Router(tags=["automatic closing"])
 
 
-class SwitchesIn(Schema):
+class SwitchesIn(Body):
     learned_closing: bool | None = None
     closing_stopped: bool | None = None
 

@@ -4,6 +4,7 @@ from typing import Any, Literal
 from ninja import Router, Schema, Status
 
 from accounts.tokens import TokenRequest
+from common.api import Body
 from triage import requests
 from triage.api import CaseOut, describe
 from triage.models import Request
@@ -11,7 +12,7 @@ from triage.models import Request
 router = Router(tags=["requests"])
 
 
-class TextIn(Schema):
+class TextIn(Body):
     text: str
 
 
@@ -25,7 +26,7 @@ class MessageIn(TextIn):
     question: bool = False
 
 
-class RouteIn(Schema):
+class RouteIn(Body):
     queue: str
     note: str | None = None
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 from ninja import Field, Router, Schema, Status
 
 from accounts.tokens import TokenRequest
+from common.api import Body
 from triage import batches, claims, comments, reshaping, verdicts
 from triage.api import AnswerIn, CaseOut, describe, for_a_reader
 from triage.vocabulary import Verdict
@@ -15,7 +16,7 @@ Id = Annotated[int, Field(ge=1, lt=2**63)]
 FIRST_FAULT = Field(fail_fast=True)
 
 
-class NoteIn(Schema):
+class NoteIn(Body):
     note: str = ""
 
 
@@ -27,7 +28,7 @@ class SnoozeIn(AnswerIn):
     minutes: Annotated[int, Field(ge=0, le=claims.LONGEST_SNOOZE // timedelta(minutes=1))]
 
 
-class CommentIn(Schema):
+class CommentIn(Body):
     text: str
 
 
@@ -35,11 +36,11 @@ class MoveIn(AnswerIn):
     queue: str
 
 
-class MergeIn(Schema):
+class MergeIn(Body):
     cases: Annotated[list[Id], FIRST_FAULT]
 
 
-class Shown(Schema):
+class Shown(Body):
     id: Id
     version: int
 
@@ -64,7 +65,7 @@ def give_verdicts(request: TokenRequest, body: VerdictsIn) -> Described:
 
 
 @router.post("/cases/{id}/undo", response=CaseOut)
-def undo_verdict(request: TokenRequest, id: int) -> Described:
+def undo_verdict(request: TokenRequest, id: int, body: Body | None = None) -> Described:
     return describe(verdicts.undo(id, actor=request.auth))
 
 
@@ -74,7 +75,7 @@ def reopen(request: TokenRequest, id: int, body: NoteIn | None = None) -> Descri
 
 
 @router.post("/cases/{id}/release", response=CaseOut)
-def release(request: TokenRequest, id: int) -> Described:
+def release(request: TokenRequest, id: int, body: Body | None = None) -> Described:
     return describe(claims.release(id, actor=request.auth))
 
 
@@ -113,5 +114,5 @@ def merge(request: TokenRequest, id: int, body: MergeIn) -> Described:
 
 
 @router.post("/cases/{id}/split-off", response=CaseOut)
-def split_off(request: TokenRequest, id: int) -> Described:
+def split_off(request: TokenRequest, id: int, body: Body | None = None) -> Described:
     return describe(reshaping.split_off(id, actor=request.auth))

@@ -1,12 +1,13 @@
 """What an export is asked for, by page, API or command."""
 
+import re
 from collections.abc import Mapping
 from datetime import date, datetime, time
 from typing import Annotated, Any, Self, TypeVar
 
 from django.db.models import Model, QuerySet
 from django.utils.timezone import make_aware
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, Field, ValidationError, model_validator
 
 from common.errors import Invalid
 from common.specs import explain
@@ -17,10 +18,16 @@ M = TypeVar("M", bound=Model)
 Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(9000, 1, 1))]
 
 
+def _queue_name(given: str) -> str:
+    if not re.fullmatch(r"[\w.@+-]*", given):
+        raise ValueError("a queue's name has only letters, digits and . @ + - _")
+    return given
+
+
 class Period(BaseModel):
     """Whole days in the current time zone, both included."""
 
-    queue: Annotated[str, Field(max_length=100, pattern=r"^[\w.@+-]*$")] = ""
+    queue: Annotated[str, Field(max_length=100), AfterValidator(_queue_name)] = ""
     since: Day | None = None
     until: Day | None = None
 

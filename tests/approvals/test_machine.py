@@ -100,6 +100,7 @@ def test_the_promises_hold_in_any_order_of_events(desk, monkeypatch):
         )
         def reject_or_withdraw(self, id, by, how):
             body = {"decision": "reject", "reason": "No", "digest": (self.digests[id] or [""])[-1]}
+            body = body if how == "decisions" else {"reason": "No"}
             if desk.call(by, f"/proposals/{id}/{how}", body).status_code < 300:
                 self.stopped.add(id)
 

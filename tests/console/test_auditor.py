@@ -7,7 +7,7 @@ from django.apps import apps
 from django.urls import reverse
 
 from console.urls import urlpatterns
-from tests.helpers import api_calls, rule
+from tests.helpers import api_calls, rule, taken_by
 from triage.models import DeadLetter, Rule
 
 pytestmark = pytest.mark.promise(8)
@@ -91,7 +91,8 @@ def test_no_page_or_call_changes_anything(desk, subjects):
             sent = body | {"question": True} if route.endswith("messages") else dict(body)
             shown = {"id": subjects["case"][0], "version": 2}
             sent |= {"cases": [shown if route == "verdicts" else shown["id"]]}
-            reply = desk.call("otto", f"/{path}?source=scripts", sent | {"to": "ana", "minutes": 5})
+            sent = taken_by(f"/{path}", sent | {"to": "ana", "minutes": 5})
+            reply = desk.call("otto", f"/{path}?source=scripts", sent)
             is_skipped = route == "verdicts" and reply.json()["answered"] == []
             assert is_skipped or reply.status_code in (403, 404, 409), (call, reply.text)
 

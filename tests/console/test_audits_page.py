@@ -1,7 +1,7 @@
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
-from tests.helpers import rule
+from tests.helpers import rule, taken_by
 from triage.models import Audit
 
 
@@ -69,6 +69,7 @@ def test_no_reply_to_an_auditor_says_why_the_case_closed(desk, audit):
     deeds = "comments claim release undo resolve assign snooze move merge split-off route messages"
 
     for deed in deeds.split():
-        reply = desk.call("sue", f"/cases/{audit.case_id}/{deed}", body)
+        path = f"/cases/{audit.case_id}/{deed}"
+        reply = desk.call("sue", path, taken_by(path, body))
         assert reply.status_code in (201, 409), deed
         assert "known" not in reply.text.lower(), deed

@@ -7,7 +7,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from approvals import deadlines
-from tests.helpers import api_calls, rule
+from tests.helpers import api_calls, rule, taken_by
 from tests.pages import PAGES, ROLES, SECRET, furnish
 
 pytestmark = pytest.mark.promise(8)
@@ -80,7 +80,9 @@ def test_every_call_as_an_outsider(desk, secrets):
     for method, route in (each.split() for each in api_calls() if "<" in each):
         path = re.sub("<.+?>", str(secrets[route.partition("s/")[0]]), route)
         sent = body | {"question": True} if route.endswith("messages") else body
-        reply = desk.call("olga", f"/{path}", sent if method == "POST" else None)
+        reply = desk.call(
+            "olga", f"/{path}", taken_by(f"/{path}", sent) if method == "POST" else None
+        )
         assert reply.status_code in (403, 404, 405), route
         assert SECRET not in reply.text, route
     assert desk.events() == before

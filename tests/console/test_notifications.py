@@ -131,7 +131,9 @@ def test_a_severe_case_pages_at_once_until_it_is_claimed_or_closed(desk, pager, 
     desk.wait(minutes=10)
     assert pager() == [("trigger", key)] * 2
 
-    desk.call("ana", f"/cases/{case.pk}/{ending}", {"verdict": "noise"})
+    desk.call(
+        "ana", f"/cases/{case.pk}/{ending}", {"verdict": "noise"} if ending == "verdict" else {}
+    )
 
     pager()
     desk.wait(hours=1)
