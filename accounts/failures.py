@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from django.core.cache import cache
 from django.db import transaction
 
-from accounts.models import User
+from accounts.models import User, named_like
 from common.text import storable
 from trail import services as trail
 from trail.events import Event
@@ -15,7 +15,7 @@ QUIET_SECONDS = 600
 
 def wrong_password(credentials: Mapping[str, object], **_: object) -> None:
     typed = storable(str(credentials.get("username", "")))
-    _record(User.objects.filter(username__iexact=typed).first(), "password")
+    _record(next(iter(named_like(typed)), None), "password")
 
 
 def wrong_code(user: User, **_: object) -> None:

@@ -96,3 +96,14 @@ class GroupMapping(models.Model):
 
 def declared_users() -> models.QuerySet[User]:
     return User.objects.filter(is_active=True).exclude(username__startswith=AGENT_PREFIX)
+
+
+def named_like(name: str) -> list[User]:
+    """Those with this name in any case, or only the one who has it exactly.
+
+    It folds as sign-in's throttle does, so every spelling of a name shares one limit. A database
+    would fold fewer letters, or others.
+    """
+    names = User.objects.values_list("username", flat=True)
+    alike = [each for each in names if each.lower() == name.lower()]
+    return list(User.objects.filter(username__in=[name] if name in alike else alike))

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.utils.translation import get_language, gettext
 
 from accounts import services
-from accounts.models import User, declared_users
+from accounts.models import User, declared_users, named_like
 from console import languages
 from console.models import Way
 from console.notify import deliveries
@@ -33,7 +33,9 @@ def invite(user: User, *, actor: User) -> None:
 @transaction.atomic
 def reset(name_or_address: str) -> None:
     """A worker sends the mail, so that the reply does not wait longer for a name that exists."""
-    named = Q(username=name_or_address) | Q(email__iexact=name_or_address)
+    named = Q(email__iexact=name_or_address)
+    if len(alike := named_like(name_or_address)) == 1:
+        named |= Q(pk=alike[0].pk)
     for user in declared_users().filter(named, is_service=False):
         # Someone who has only single sign-on must not get a way round it.
         if can_mail(user) and user.has_usable_password():

@@ -1,5 +1,7 @@
 """Which user the provider's word stands for, and the groups that it gives them."""
 
+import re
+import unicodedata
 from typing import Any
 
 from allauth.socialaccount.models import SocialAccount
@@ -9,11 +11,11 @@ from django.db.models import Q
 from pydantic import ValidationError
 
 from accounts import provider
-from accounts.models import GroupMapping, User, declared_users
+from accounts.models import AGENT_PREFIX, GroupMapping, User, declared_users, named_like
 from approvals import oversight
 from common.errors import Conflict, Forbidden
 from common.specs import explain
-from common.text import shorten, storable
+from common.text import key_of, shorten, storable
 from trail import services as trail
 from trail.events import Event
 from triage import lifecycle
@@ -89,10 +91,11 @@ def _newcomer(claims: dict[str, Any], *, is_mapped: bool) -> User:
     if not is_mapped:
         raise Forbidden(NO_GROUP)
     email = _verified_email(claims)
+    given = [str(each) for each in (claims.get("preferred_username"), email, claims["sub"]) if each]
     try:
         spec = UserSpec(
-            name=claims.get("preferred_username") or email or claims["sub"],
-            full_name=shorten(str(claims.get("name") or ""), 150),
+            name=next(filter(None, map(_as_name, given)), key_of(str(claims["sub"]))),
+            full_name=shorten(storable(str(claims.get("name") or "")), 150),
             email=email,
         )
     except ValidationError as error:
@@ -100,7 +103,8 @@ def _newcomer(claims: dict[str, Any], *, is_mapped: bool) -> User:
         raise Forbidden(f"The identity provider's details cannot be used ({cause}).") from error
     # A second account for one person could sign for what the first proposed.
     same_address = Q(email__iexact=storable(str(claims.get("email")))) & ~Q(email="")
-    if User.objects.filter(Q(username__iexact=spec.name) | same_address).exists():
+    is_taken = named_like(spec.name) or any(each.startswith(AGENT_PREFIX) for each in given)
+    if is_taken or User.objects.filter(same_address).exists():
         raise Conflict(
             "An account here already has your name or address. If it is yours, sign in with its "
             "password, and link single sign-on on your profile."
@@ -112,6 +116,12 @@ def _newcomer(claims: dict[str, Any], *, is_mapped: bool) -> User:
         trail.draft(Event.CONFIG_ADDED, why="By single sign-on.", kind="user", name=spec.name)
     )
     return user
+
+
+def _as_name(text: str) -> str:
+    """As near to `text` as a name in the config file can be. It may be empty."""
+    parts = re.findall(r"[\w.@+-]+", unicodedata.normalize("NFKC", text))
+    return "-".join(parts).lstrip(".@+-")[:100]
 
 
 def _sync(user: User, provided: set[str], *, managed: set[str]) -> None:
