@@ -42,6 +42,7 @@ def test_the_demo_is_lived_in_and_touches_no_real_desk(live):
         "/static/watchdesk/console.js": "keydown",
     }.items():
         assert words in live.http.get(path).text, path
+    assert int(re.search(r'id="count-audits"[^>]*>(\d+)', live.http.get("/sidebar/").text)[1]) <= 5
     assert live.stop() == 0
     assert not (live.folder / "home").exists()
 

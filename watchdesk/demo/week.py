@@ -1,7 +1,7 @@
 """Lives through a week on a simulated clock. All of it goes through the production code."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -32,6 +32,8 @@ STEP = timedelta(hours=1)
 # The generated people leave the last stretch to the visitor.
 ANALYSTS_LEAVE = timedelta(hours=9)
 AUDITORS_LEAVE = timedelta(hours=36)
+# But for these, they catch up at the end: the bound on misses counts each unanswered one as real.
+AUDITS_LEFT = 3
 # It wears a title that the desk has learned to close.
 DISGUISED = "240 wrong passwords for 31 accounts from one address abroad, and then a right one."
 
@@ -56,6 +58,7 @@ def live(sandbox_url: str) -> None:
             *_responses(end),
             *_learning(end, sources["siem"]),
             *staff.deeds(random, end - WEEK, end),
+            (end, partial(_catch_up, random)),
         ]
         for at, deed in sorted(deeds, key=lambda each: each[0]):
             simulation.now = at
@@ -84,16 +87,27 @@ def _work_a_shift(random: Random, *, audit: bool) -> None:
     )
     for case in list(waiting):
         _answer(random, case, _user(random.choice(["ana", "ben"])))
-    for auditor in map(_user, ["sam", "sue"] if audit else []):
-        for case in [each.case for each in audits.waiting_for(auditor)]:
+    if audit:
+        _audit(random)
+    pipeline.judge_expired()
+    pipeline.drain()
+
+
+def _catch_up(random: Random) -> None:
+    latest = audits.waiting_for(_user("sam")).reverse()[:AUDITS_LEFT]
+    _audit(random, leave=[each.pk for each in latest])
+    pipeline.drain()
+
+
+def _audit(random: Random, leave: Sequence[int] = ()) -> None:
+    for auditor in map(_user, ["sam", "sue"]):
+        for case in [each.case for each in audits.waiting_for(auditor).exclude(pk__in=leave)]:
             if case.alerts.filter(description=DISGUISED).exists():
                 note = "This is password spraying, not a typing slip."
                 verdicts.give_verdict(case.pk, actor=auditor, verdict=Verdict.REAL, note=note)
                 verdicts.resolve(case.pk, actor=auditor, note="Address blocked; password changed.")
             else:
                 _answer(random, case, auditor)
-    pipeline.judge_expired()
-    pipeline.drain()
 
 
 def _answer(random: Random, case: Case, actor: User) -> None:
