@@ -17,8 +17,9 @@ from agents.models import Spend
 from approvals.models import Choice, Decision
 from console import filters
 from console.charts import Chart, Part
+from console.navigation import capped
 from console.words import word
-from triage import figures, misses
+from triage import figures, lifecycle, misses
 from triage.models import Case, Lesson, Queue
 
 # Bounds on what one page reads. A team answers fewer than these in a month.
@@ -107,6 +108,11 @@ class Dashboard:
     @property
     def open(self) -> int:
         return self.period.open_by_day.total()
+
+    @property
+    def listed(self) -> str:
+        """As the sidebar counts."""
+        return capped(lifecycle.in_line().filter(queue=self.queue))
 
     @cached_property
     def oldest(self) -> Case | None:

@@ -1,8 +1,10 @@
 """A case as a row of a queue. Fifty are drawn at once, so the choices are made here."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.contrib.humanize.templatetags.humanize import intcomma
+from django.db.models import Max
 from django.utils.translation import gettext, ngettext
 
 from console import times
@@ -50,6 +52,20 @@ def of(case: Case, may_audit: bool) -> Row:
         size,
         *_tag(case, may_audit),
     )
+
+
+def with_worst(cases: Sequence[Case]) -> list[tuple[Case, Severity | None]]:
+    """Each with the worst severity that is merged into it, if that is above its own."""
+    members = Case.objects.filter(lead__in=[case.pk for case in cases if case.member_count])
+    worst = dict(members.order_by().values_list("lead").annotate(Max("severity")))
+    return [
+        (case, Severity(worst[case.pk]) if worst.get(case.pk, 0) > case.severity else None)
+        for case in cases
+    ]
+
+
+def worst_member(case: Case) -> Severity | None:
+    return with_worst([case])[0][1] if case.member_count else None
 
 
 def _tag(case: Case, may_audit: bool) -> tuple[str, str]:

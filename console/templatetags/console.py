@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from django.utils.timezone import get_current_timezone_name, localtime
 from django.utils.translation import gettext
 
+from accounts import doors
 from agents.runbooks import reading
 from approvals.arguments import shown
 from common import clock
@@ -21,6 +22,11 @@ register.filter("word", words.word)
 register.filter("translated", words.translated)
 register.filter("span", times.span)
 register.filter("as_row", rows.of)
+register.filter("with_worst", rows.with_worst)
+register.filter("worst_member", rows.worst_member)
+register.filter("can_confirm", doors.can_confirm)
+register.filter("ready_to_type", doors.ready_to_type)
+register.filter("way_back", doors.way_back)
 
 
 @register.filter

@@ -1,5 +1,6 @@
 """Slips that the queue's pages must not allow."""
 
+from django.urls import reverse
 from pytest_django.asserts import assertContains, assertNotContains
 
 from tests.helpers import CONFIG, rule
@@ -107,3 +108,34 @@ def test_a_full_sidebar_can_still_replace_a_view(desk):
 
     assert ana.post("/queues/security/views/", {"name": "3"}).status_code == 302
     assert ana.post("/queues/security/views/", {"name": "new"}).status_code == 422
+
+
+def test_a_lead_shows_the_worst_that_it_holds_and_the_dashboard_says_what_it_counts(desk):
+    lead, member = desk.alert(severity="low"), desk.alert("Port scan", severity="critical")
+    desk.verdict(lead, "real")
+    assert (
+        desk.call("ana", f"/cases/{lead.pk}/merge", {"cases": [member.pk]}).json()["id"] == lead.pk
+    )
+    ana = desk.browser("ana")
+
+    assertContains(ana.get(f"/cases/{lead.pk}/"), "holds critical", count=2)  # its row and heading
+    assertContains(ana.get(reverse("handover", args=["security"])), "holds critical")
+    dashboard = ana.get(reverse("dashboard", args=["security"]))
+    assertContains(dashboard, "2 open")
+    assertContains(dashboard, "merged and snoozed cases. Without them, the queue lists 1.")
+
+    desk.call("ana", f"/cases/{member.pk}/split-off", {})
+    assertNotContains(ana.get(f"/cases/{lead.pk}/"), "holds critical")
+
+
+def test_the_dashboard_says_how_many_unanswered_audits_widen_its_bound(desk):
+    desk.change_queue(audit_rate=1)
+    desk.apply(rules=[rule("true")])
+    cases = [desk.alert(), desk.alert("Port scan")]
+    sue, path = desk.browser("sue"), reverse("dashboard", args=["security"])
+    assertContains(sue.get(path), "2 audits are unanswered")
+
+    for case in cases:
+        desk.verdict(case, "noise", by="sue")
+
+    assertNotContains(sue.get(path), "unanswered")
