@@ -1,6 +1,8 @@
 from typing import Any
 
+from allauth.account.utils import passthrough_next_redirect_url
 from allauth.core import ratelimit
+from allauth.mfa.totp.views import ActivateTOTPView
 from allauth.mfa.utils import is_mfa_enabled
 from django.contrib import messages
 from django.contrib.auth import login
@@ -51,8 +53,17 @@ class SetPassword(PasswordResetConfirmView):
     def form_valid(self, form: "SetPasswordForm[User]") -> HttpResponse:
         # A link stands in for the password, and not for a second factor.
         self.post_reset_login = not is_mfa_enabled(form.user)
+        if not self.post_reset_login:
+            said = gettext("Your password is saved. Sign in with it, and then enter a code.")
+            messages.info(self.request, said)
         trail.record(trail.draft(Event.PASSWORD_SET, actor=form.user))
         return super().form_valid(form)
+
+
+class Enrol(ActivateTOTPView):  # type: ignore[misc]
+    def get_success_url(self) -> str:
+        """The recovery codes come first, and then the page that asked for a second factor."""
+        return str(passthrough_next_redirect_url(self.request, super().get_success_url(), "next"))
 
 
 class ChangePassword(PasswordChangeView):

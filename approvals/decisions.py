@@ -18,6 +18,10 @@ from common.text import canonical, spell_duration, written
 from trail.events import Event
 
 
+class Unconfirmed(Forbidden):
+    """The decision is theirs to make, once they have shown who they are as the policy asks."""
+
+
 def decide(
     proposal: Proposal,
     *,
@@ -43,7 +47,7 @@ def decide(
         if policies.current(proposal).filter(user=actor).exists():
             raise Conflict(gettext("You have already decided on this proposal."))
         if lack := lacking(proposal.policy, assurance, choice):
-            raise Forbidden(lack)
+            raise Unconfirmed(lack)
         reason = written(reason, "reason", required=choice == Choice.REJECT)
         proposal.decisions.create(
             user=actor,

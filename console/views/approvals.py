@@ -4,6 +4,7 @@ from allauth.mfa.utils import is_mfa_enabled
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
@@ -19,6 +20,7 @@ from triage import rights
 
 LISTED = 50
 ENTRIES_SHOWN = 200
+LONGEST_REASON = 10_000
 
 
 @require_GET
@@ -52,15 +54,20 @@ def act(request: Request, id: int) -> HttpResponse:
     proposal, actor, form = selectors.one(request.user, id), request.user, request.POST
     do, reason = form.get("do", ""), form.get("reason", "")
     if do in Choice.values:
-        decisions.decide(
-            proposal,
-            actor=actor,
-            choice=Choice(do),
-            digest=form.get("digest", ""),
-            reason=reason,
-            alternative=form.get("alternative", "").strip(),
-            assurance=assurance.of(request),
-        )
+        try:
+            decisions.decide(
+                proposal,
+                actor=actor,
+                choice=Choice(do),
+                digest=form.get("digest", ""),
+                reason=reason,
+                alternative=form.get("alternative", "").strip(),
+                assurance=assurance.of(request),
+            )
+        except decisions.Unconfirmed:
+            request.session[_reason_key(id)] = reason[:LONGEST_REASON]
+            messages.error(request, gettext("Not approved yet. First confirm that it is you."))
+            return redirect(f"{reverse('proposal', args=[id])}#reason")
         said = (
             gettext("You approved it.")
             if do == Choice.APPROVE
@@ -89,9 +96,15 @@ def act(request: Request, id: int) -> HttpResponse:
         )
     else:
         raise Invalid(gettext("Choose what to do with the proposal."))
+    request.session.pop(_reason_key(id), None)
     actor.notices.filter(proposal_id=id, is_read=False).update(is_read=True)
     messages.success(request, said)
     return redirect("proposal", proposal.pk)
+
+
+def _reason_key(id: int) -> str:
+    """Where the session keeps what was typed, while its author confirms who they are."""
+    return f"reason:{id}"
 
 
 def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
@@ -128,6 +141,7 @@ def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
         "has_changed": pending and read != proposal.digest,
         "may_decide": may_decide,
         "lacking": may_decide and decisions.lacking(policy, assurance.of(request)),
+        "kept_reason": request.session.get(_reason_key(proposal.pk), ""),
         "has_second_factor": policy.second_factor and is_mfa_enabled(user),
         "is_proposer": pending and selectors.is_proposer(user, proposal),
         "may_edit": pending and selectors.may_edit(user, proposal),

@@ -14,7 +14,7 @@ class ResetForm(forms.Form):
     who = forms.CharField(
         label=gettext_lazy("Username or e-mail address"),
         max_length=254,
-        widget=forms.TextInput({"autofocus": True, "autocomplete": "username"}),
+        widget=forms.TextInput({"autocomplete": "username"}),
     )
 
 

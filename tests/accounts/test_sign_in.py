@@ -1,4 +1,6 @@
-from pytest_django.asserts import assertContains
+import pytest
+from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
+from pytest_django.asserts import assertContains, assertNotContains
 
 from accounts import services, tokens
 from accounts.models import User
@@ -97,3 +99,85 @@ def test_guessing_passwords_is_throttled(desk, client):
         page = client.post("/accounts/login/", {"login": "ana", "password": "guess"})
 
     assertContains(page, "Too many failed login attempts")
+
+
+def with_password(desk, *names):
+    desk.apply(users=[{"name": name} for name in names])
+    for user in map(desk.user, names):
+        user.set_password(PASSWORD)
+        user.save()
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [("Ana", "ana"), ("Éva", "éva"), ("Kim", "Kim"), ("kim", "kim"), ("KIM", "")]
+)
+def test_a_name_is_taken_in_any_case_unless_it_could_be_two_people(desk, client, typed, name):
+    with_password(desk, "ana", "éva", "kim", "Kim")
+
+    page = client.post("/accounts/login/", {"login": typed, "password": PASSWORD})
+
+    assert page.wsgi_request.user.username == name
+
+
+def test_every_spelling_of_a_name_shares_one_throttle(desk, client):
+    with_password(desk, "éva")
+    for typed in "Éva", "ÉVA", "éVa", "évA", "ÉvA":
+        client.post("/accounts/login/", {"login": typed, "password": "guess"})
+
+    page = client.post("/accounts/login/", {"login": "éva", "password": PASSWORD})
+
+    assertContains(page, "Too many failed login attempts")
+
+
+def test_a_reset_with_a_second_factor_says_what_comes_next_and_each_step_has_focus(desk, client):
+    TOTP.activate(desk.user("ana"), generate_totp_secret())
+    choose = client.get(services.invite(desk.user("ana"))).url
+    steps = [client.get(choose)]
+
+    new = {"new_password1": PASSWORD, "new_password2": PASSWORD}
+    steps.append(client.post(choose, new, follow=True))
+    assertContains(steps[-1], "Your password is saved")
+
+    known = {"login": "ana", "password": PASSWORD}
+    steps.append(client.post("/accounts/login/", known, follow=True))
+    for confirm in "/accounts/confirm/", "/accounts/second-factor/reauthenticate/":
+        steps.append(desk.browser("ana").get(confirm))
+    for page in steps:
+        assertContains(page, " autofocus", count=1)
+        assertContains(page, 'autocapitalize="none"')
+
+
+@pytest.mark.parametrize("given", ["", "//elsewhere.test/", "javascript:x", "/accounts/sso/link/"])
+def test_cancel_leads_to_no_other_site_and_to_no_page_that_asks_again(desk, given):
+    with_password(desk, "ana")
+
+    page = desk.browser("ana").get("/accounts/confirm/", {"next": given})
+
+    assertContains(page, 'href="/profile/">Cancel')
+
+
+def test_someone_who_cannot_confirm_who_they_are_is_told_so_and_offered_no_dead_end(desk):
+    desk.change_action(approval={"second_factor": True})
+    sam, enrol = desk.browser("sam"), "/accounts/second-factor/totp/activate/"
+
+    for path in (
+        "/profile/",
+        "/accounts/second-factor/",
+        f"/approvals/{desk.propose().json()['id']}/",
+    ):
+        assertNotContains(sam.get(path), enrol)
+        assertContains(sam.get(path), "That takes a password")
+    assertContains(sam.get(enrol), "That takes a password", status_code=403)
+
+    with_password(desk, "ana")
+    assertContains(desk.browser("ana").get("/profile/"), enrol)
+
+
+def test_too_many_confirmations_get_a_page_of_ours(desk):
+    with_password(desk, "ana")
+    ana = desk.browser("ana")
+
+    for _ in range(11):
+        page = ana.post("/accounts/confirm/", {"password": ""})
+
+    assertContains(page, "Go to the desk", status_code=429)

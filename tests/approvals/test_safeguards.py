@@ -5,7 +5,7 @@ from allauth.mfa.totp.internal import auth as totp
 from django.core.management import call_command
 from pytest_django.asserts import assertContains, assertNotContains
 
-from approvals.models import Proposal
+from approvals.models import Decision, Proposal
 from tests.helpers import CONFIG
 
 APPROVAL = CONFIG["actions"][0]["approval"]
@@ -213,28 +213,65 @@ def sam(desk, client):
 
 
 def approve(browser, proposal):
+    """Whether it was taken."""
     form = {"do": "approve", "digest": proposal["digest"]}
-    return browser.post(f"/approvals/{proposal['id']}/act/", form).status_code
+    browser.post(f"/approvals/{proposal['id']}/act/", form)
+    return Decision.objects.filter(proposal=proposal["id"]).exists()
 
 
 def test_a_policy_can_ask_for_a_fresh_sign_in(desk, sam):
     desk.change_action(approval={"signed_in_within": "5m"})
     fresh, stale = desk.propose().json(), desk.propose().json()
     assert desk.decide(fresh, "sue").status_code == 403
-    assert approve(sam, fresh) == 302
+    assert approve(sam, fresh)
 
     desk.wait(minutes=6)
 
-    assert approve(sam, stale) == 403
+    assert not approve(sam, stale)
     assertContains(sam.get(f"/approvals/{stale['id']}/"), "/accounts/confirm/?next=")
     assertContains(sam.get("/accounts/confirm/"), 'type="password"')
     assert desk.decide(stale, "sue", "reject").status_code == 201
 
 
+def test_a_late_approval_leads_back_to_the_proposal_and_keeps_its_reason(desk, sam):
+    desk.change_action(approval={"signed_in_within": "5m"})
+    proposal = desk.propose().json()
+    path = f"/approvals/{proposal['id']}/"
+    form = {"do": "approve", "digest": proposal["digest"], "reason": "Backup <checked>"}
+    desk.wait(minutes=6)
+
+    page = sam.post(f"{path}act/", form, follow=True)
+
+    assertContains(page, "Not approved yet")
+    assertContains(page, f"/accounts/confirm/?next={path}")
+    assertContains(sam.get(f"/accounts/confirm/?next={path}"), f'href="{path}">Cancel')
+    assertContains(sam.get(path), "Backup &lt;checked&gt;</textarea>")
+    assertNotContains(
+        sam.post(f"{path}act/", form | {"do": "comment"}, follow=True), ";</textarea>"
+    )
+
+
+def test_enrolling_from_a_proposal_leads_back_to_it(desk, sam):
+    desk.change_action(approval={"second_factor": True})
+    path = f"/approvals/{desk.propose().json()['id']}/"
+    enrol = f"/accounts/second-factor/totp/activate/?next={path}"
+    assertContains(sam.get(path), enrol)
+    confirm = sam.get(enrol).url
+    assertContains(sam.get(confirm), f'href="{path}">Cancel')
+    secret = sam.post(confirm, {"password": PASSWORD}, follow=True).context["form"].secret
+    _, now, _ = totp.yield_hotp_counters_from_time()
+
+    code = totp.format_hotp_value(totp.hotp_value(secret, now))
+    page = sam.post(enrol, {"code": code}, follow=True)
+
+    assertContains(page, "<h1>Recovery codes")
+    assertContains(page, f'href="{path}">Back to where you were')
+
+
 def test_a_policy_can_ask_for_a_second_factor(desk, sam, django_capture_on_commit_callbacks):
     desk.change_action(approval={"second_factor": True})
     proposal = desk.propose().json()
-    assert approve(sam, proposal) == 403
+    assert not approve(sam, proposal)
     sam.post("/accounts/confirm/", {"password": PASSWORD})
     secret = sam.get("/accounts/second-factor/totp/activate/").context["form"].secret
     _, now, _ = (
@@ -250,7 +287,7 @@ def test_a_policy_can_ask_for_a_second_factor(desk, sam, django_capture_on_commi
     assert sam.get("/approvals/").status_code == 302
     sam.post("/accounts/second-factor/authenticate/", {"code": now})
 
-    assert (approve(sam, proposal), Proposal.objects.get().state) == (302, "approved")
+    assert (approve(sam, proposal), Proposal.objects.get().state) == (True, "approved")
     call_command("invite", "sam", "--reset-second-factor")
     assert desk.events().count("account.second_factor") == 2
 

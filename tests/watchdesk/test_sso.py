@@ -13,6 +13,7 @@ from pytest_django.asserts import assertContains
 
 from accounts.models import User
 from accounts.services import set_administrator
+from approvals.models import Decision
 from tests.helpers import config
 from tests.live.desk import free_port
 
@@ -98,12 +99,36 @@ def test_someone_in_no_mapped_group_gets_no_account(sign_on):
     assert is_in(sign_on(groups="Staff"))
 
 
-@pytest.mark.parametrize("name", ["sam", "SAM", "deploy-bot", "watchdesk:investigator"])
+@pytest.mark.parametrize(
+    "name", ["sam", "SAM", "sam!", "\uff53am", "deploy bot", "watchdesk:investigator"]
+)
 def test_a_matching_name_takes_over_nothing(sign_on, name):
     reply = sign_on(preferred_username=name, **VERIFIED)
 
     assert reply.status_code in (403, 409)
     assert not is_in(reply)
+
+
+@pytest.mark.parametrize(
+    ("claims", "name"),
+    [
+        ({"preferred_username": "Jose\u0301 O'Neil"}, "José-O-Neil"),
+        ({"preferred_username": None, "sub": "auth0|5f7c8ec7"}, "auth0-5f7c8ec7"),
+        ({"preferred_username": "-?", **VERIFIED}, "kim@example.com"),
+        ({"preferred_username": "k" * 200}, "k" * 100),
+    ],
+)
+def test_a_name_that_the_config_could_not_hold_is_made_into_one(sign_on, claims, name):
+    assert is_in(sign_on(**claims))
+    assert groups(name) == ["analysts"]
+
+
+def test_two_people_whose_names_come_out_alike_do_not_share_an_account(sign_on):
+    sign_on(preferred_username="José O'Neil")
+
+    reply = sign_on(sub="u2", preferred_username="JOSÉ O Neil")
+
+    assert (reply.status_code, is_in(reply)) == (409, False)
 
 
 @pytest.mark.parametrize("kind", ["unverified", "password", "administrator", "service"])
@@ -141,8 +166,10 @@ def test_someone_with_a_password_links_their_own_account(desk, sign_on, client):
 
 
 def approve(browser, proposal):
+    """Whether it was taken."""
     form = {"do": "approve", "digest": proposal["digest"]}
-    return browser.post(f"/approvals/{proposal['id']}/act/", form).status_code
+    browser.post(f"/approvals/{proposal['id']}/act/", form)
+    return Decision.objects.filter(proposal=proposal["id"]).exists()
 
 
 @pytest.mark.promise(5)
@@ -152,14 +179,14 @@ def test_a_silent_sign_on_is_not_a_fresh_sign_in(desk, sign_on, monkeypatch, aut
     proposal, now = desk.propose().json(), int(real_time.time())
     monkeypatch.setattr(AuthorizationCode, "get_auth_time", lambda _: auth_time)
     here, there = (sign_on(groups=["SOC leads"]).client for _ in range(2))
-    assert approve(here, proposal) == 403
+    assert not approve(here, proposal)
     assert here.get("/accounts/confirm/?next=/").url.startswith("/accounts/sso/confirm/?next=")
     assert "max_age=0" in here.post("/accounts/sso/confirm/")["Refresh"]
 
     monkeypatch.setattr(AuthorizationCode, "get_auth_time", lambda _: now)
     sign_on(here, "/accounts/sso/confirm/", groups=["SOC leads"])
 
-    assert (approve(there, proposal), approve(here, proposal)) == (403, 302)
+    assert (approve(there, proposal), approve(here, proposal)) == (False, True)
 
 
 @pytest.mark.promise(5)
@@ -172,7 +199,7 @@ def test_single_sign_on_does_not_stand_in_for_the_second_factor(desk, sign_on, m
     )
     monkeypatch.setattr(AuthorizationCode, "get_auth_time", lambda _: int(real_time.time()))
     kim = sign_on(groups=["SOC leads"]).client
-    assert approve(kim, proposal) == 403
+    assert not approve(kim, proposal)
     secret = kim.get(activate).context["form"].secret
     _, code, _ = (
         totp.format_hotp_value(totp.hotp_value(secret, n))
@@ -192,7 +219,7 @@ def test_single_sign_on_does_not_stand_in_for_the_second_factor(desk, sign_on, m
 
     assertContains(reply.client.get(reply.url), "Your second factor")
     reply.client.post(reply.url, {"code": code})
-    assert approve(reply.client, proposal) == 302
+    assert approve(reply.client, proposal)
 
 
 def test_failures_are_explained(sign_on, client, settings):
