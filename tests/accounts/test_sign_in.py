@@ -4,6 +4,7 @@ from pytest_django.asserts import assertContains, assertNotContains
 
 from accounts import services, tokens
 from accounts.models import User
+from trail.events import Event
 
 PASSWORD = "correct horse battery"
 FORM = {"username": "root", "password1": PASSWORD, "password2": PASSWORD}
@@ -181,3 +182,12 @@ def test_too_many_confirmations_get_a_page_of_ours(desk):
         page = ana.post("/accounts/confirm/", {"password": ""})
 
     assertContains(page, "Go to the desk", status_code=429)
+
+
+def test_a_reset_takes_the_name_in_any_case(desk, client, mailbox):
+    with_password(desk, "ana")
+    User.objects.filter(username="ana").update(email="ana@example.com")
+
+    client.post("/accounts/reset/", {"who": "Ana"})
+
+    assert Event.RESET_ASKED in desk.events()
