@@ -109,10 +109,11 @@ class Dashboard:
     def open(self) -> int:
         return self.period.open_by_day.total()
 
-    @property
+    @cached_property
     def listed(self) -> str:
-        """As the sidebar counts."""
-        return capped(lifecycle.in_line().filter(queue=self.queue))
+        """As the sidebar counts, if that is fewer."""
+        listed = capped(lifecycle.in_line().filter(queue=self.queue)) or "0"
+        return listed if listed.isdigit() and int(listed) < self.open else ""
 
     @cached_property
     def oldest(self) -> Case | None:

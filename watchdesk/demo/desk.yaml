@@ -13,8 +13,8 @@ users:
 
 # Audited at more than the usual 2%, so that a week of a small desk has several to try.
 queues:
-  - {name: security, analysts: [analysts], supervisors: [supervisors], audit_rate: 0.06}
-  - {name: uptime, analysts: [analysts], supervisors: [supervisors], audit_rate: 0.06}
+  - {name: security, analysts: [analysts], supervisors: [supervisors], audit_rate: 0.25}
+  - {name: uptime, analysts: [analysts], supervisors: [supervisors], audit_rate: 0.25}
   - {name: front-desk, analysts: [analysts], supervisors: [supervisors], front_desk: true}
   - {name: access, analysts: [analysts], supervisors: [supervisors], takes_requests: true}
   - {name: finance, analysts: [analysts], supervisors: [supervisors], takes_requests: true}
