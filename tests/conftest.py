@@ -3,6 +3,9 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
+from django.apps import apps
+from django.contrib.auth.models import Permission
+from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 from hypothesis import HealthCheck, settings
 
@@ -80,9 +83,23 @@ def time():
         yield simulation
 
 
+@pytest.fixture(scope="session")
+def applied():
+    """A new desk's rows, which go in far quicker than its config is applied."""
+    return {}
+
+
 @pytest.fixture
-def desk(db, time):
-    return Desk(time)
+def desk(db, time, applied):
+    # The permissions get new ids whenever the tables have been emptied.
+    if (edition := Permission.objects.latest("pk").pk) in applied:
+        for model, rows in applied[edition].items():
+            model.objects.bulk_create(model(**row) for row in rows)
+    else:
+        Desk(time)
+        models = set(apps.get_models(include_auto_created=True)) - {Permission, ContentType}
+        applied[edition] = {model: list(model.objects.values()) for model in models}
+    return Desk.as_it_stands(time)
 
 
 @pytest.fixture

@@ -49,7 +49,8 @@ def test_racing_decisions_and_duplicated_workers_give_no_double_or_unapproved_ex
 
     def send(job):
         proposal, by, decision = job
-        body = {"decision": decision, "digest": proposal["digest"], "reason": "Because"}
+        body = {} if by == "ana" else {"decision": decision, "digest": proposal["digest"]}
+        body["reason"] = "Because"
         path = f"/api/v1/proposals/{proposal['id']}/{'withdraw' if by == 'ana' else 'decisions'}"
         return live.http.post(
             path, json=body, headers={"Authorization": f"Bearer {tokens[by]}"}

@@ -17,6 +17,7 @@ def test_commands_that_start_together_create_one_private_home_and_schema(live):
     assert not [p for p in (home, *home.iterdir()) if stat.S_IMODE(p.stat().st_mode) & 0o077]
 
 
+@pytest.mark.any_size
 def test_token_prints_a_token_and_nothing_else_also_through_manage_py(live):
     live.apply(config())
 
@@ -42,6 +43,7 @@ def test_token_prints_a_token_and_nothing_else_also_through_manage_py(live):
         (["trail", "verify"], {"WATCHDESK_HOME": "/dev/null/home"}, "WATCHDESK_HOME"),
     ],
 )
+@pytest.mark.any_size
 def test_a_failure_is_one_message_that_names_the_cause(live, arguments, env, cause):
     live.env |= {name: value.format(port=free_port()) for name, value in env.items()}
 
