@@ -38,6 +38,14 @@ def pytest_runtest_makereport():
     return report
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        has_database = {"db", "transactional_db", "live"} & set(item.fixturenames)
+        if not (has_database or item.get_closest_marker("django_db")):
+            item.add_marker("any_size")
+
+
 def pytest_terminal_summary(terminalreporter):
     if not os.environ.get("TEST_DATABASE_URL"):
         terminalreporter.write_line(

@@ -57,6 +57,7 @@ def everything():
     return {model: list(model.objects.order_by("pk").values()) for model in models}
 
 
+@pytest.mark.any_size
 def test_no_page_or_call_changes_anything(desk, subjects):
     otto, digest = desk.browser("otto"), desk.proposal({"id": subjects["proposal"][1]})["digest"]
     assert desk.call("otto", f"/cases/{subjects['case'][0]}").status_code == 200

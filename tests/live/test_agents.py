@@ -35,6 +35,7 @@ def collector():
 
 
 @pytest.mark.promise(4)
+@pytest.mark.any_size
 def test_a_run_survives_kill_9_and_one_trace_runs_from_intake_to_execution(live, target, collector):
     desk = config()
     desk["actions"][0] |= {"http": {"url": target.url}, "proposers": ["agents"]}

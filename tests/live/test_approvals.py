@@ -91,6 +91,7 @@ def test_racing_decisions_and_duplicated_workers_give_no_double_or_unapproved_ex
 
 
 @pytest.mark.promise(6)
+@pytest.mark.any_size
 def test_kill_9_during_the_call_ends_unknown_with_no_second_call(live, target):
     target.hangs = True
     start(live, http={"url": target.url, "timeout": "5s"}, approval={})

@@ -87,6 +87,7 @@ def test_the_desk_works_while_redis_is_down(live, target):
     assert live.stop() == 0
 
 
+@pytest.mark.any_size
 def test_a_hanging_target_delays_no_triage(live, target):
     target.hangs = True
     path, approval = proposed(live, target)
@@ -117,6 +118,7 @@ def test_a_real_history_ends_whole_in_cases(live):
 
 
 @pytest.mark.promise(1)
+@pytest.mark.any_size
 def test_stalled_uploads_hold_nobody_up_and_store_nothing(live):
     live.apply(config())
     live.start()

@@ -163,6 +163,7 @@ def test_loosening_in_the_browser_tells_the_supervisors(desk, root):
         ("actions", "wipe-laptop", {"preview": "{url: 'http://127.0.0.1:9/', token_env: GEO}"}),
     ],
 )
+@pytest.mark.any_size
 def test_the_browser_gives_no_program_folder_or_credential(desk, root, key, name, typed):
     desk.apply(**ONE_OF_EACH)
 

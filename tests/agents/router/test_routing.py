@@ -39,6 +39,7 @@ def train(desk, requests):
 
 
 @pytest.mark.fair_draws
+@pytest.mark.any_size
 def test_it_learns_to_send_on_what_it_is_sure_of_and_leaves_the_rest_with_its_guesses(desk):
     first = ask(desk, "website outage")
     assert (first.queue.name, first.state, first.findings.get().reason) == (
