@@ -115,7 +115,7 @@ def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
     could_sign = list(policies.still_to_sign(proposal)) if pending else []
     signed = (
         policies.approvals(proposal)
-        if pending
+        if pending and decided
         else sum(d.choice == Choice.APPROVE for d in decided)
     )
     # The pane refreshes itself, and a button must never come to mean something else under a finger.
@@ -143,9 +143,10 @@ def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
         "lacking": may_decide and decisions.lacking(policy, assurance.of(request)),
         "kept_reason": request.session.get(_reason_key(proposal.pk), ""),
         "has_second_factor": policy.second_factor and is_mfa_enabled(user),
-        "is_proposer": pending and selectors.is_proposer(user, proposal),
-        "may_edit": pending and selectors.may_edit(user, proposal),
-        "may_settle": selectors.unknown_for(user).filter(pk=proposal.pk).exists(),
+        "is_proposer": pending and not may_decide and selectors.is_proposer(user, proposal),
+        "may_edit": may_decide or (pending and selectors.may_edit(user, proposal)),
+        "may_settle": proposal.state == State.UNKNOWN
+        and selectors.unknown_for(user).filter(pk=proposal.pk).exists(),
         "may_undo": proposal.state == State.SUCCEEDED
         and proposal.is_reversible
         and not undoing

@@ -15,12 +15,12 @@ from common.errors import NotFound
 from console import inbox as duties
 from console import timeline
 from console.dashboard import Dashboard
-from console.listing import BY_URGENCY
+from console.listing import BY_URGENCY, IN_A_ROW, IN_LINE
 from console.navigation import capped
 from console.pages import Request, number, signed_in
 from trail.events import Event
 from trail.models import Entry
-from triage import lifecycle, rights
+from triage import rights
 from triage.vocabulary import Verdict
 
 PERIODS, SHIFTS = (7, 28), (8, 12, 24)
@@ -70,8 +70,8 @@ def handover(request: Request, name: str) -> HttpResponse:
     queue, asked = rights.queue_named(request.user, name), number(request.GET.get("hours"))
     hours = asked if asked in SHIFTS else SHIFTS[0]
     since = clock.now() - timedelta(hours=hours)
-    cases = queue.cases.select_related("claimed_by").order_by(*BY_URGENCY)
-    waiting = cases & lifecycle.in_line().select_related("claimed_by")
+    cases = queue.cases.only(*IN_A_ROW).prefetch_related("claimed_by").order_by(*BY_URGENCY)
+    waiting = cases.filter(IN_LINE)
     owned = cases.filter(claimed_by__in=rights.workers_in(queue.pk))
     groups = {
         gettext("Real, and not yet resolved"): (

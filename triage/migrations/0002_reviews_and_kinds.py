@@ -5,6 +5,15 @@ class Migration(migrations.Migration):
     dependencies = [("triage", "0001_initial")]
     operations = [
         migrations.AddIndex("case", models.Index(fields=["severity", "source"], name="case_kind")),
+        migrations.RemoveIndex("case", "case_auto_closed"),
+        migrations.AddIndex(
+            "case",
+            models.Index(
+                fields=["queue", "closed_at", "id", "severity"],
+                condition=models.Q(closer__gt=""),
+                name="case_auto_closed",
+            ),
+        ),
         migrations.RemoveConstraint("review", "one_review_waits"),
         migrations.RenameField("review", "after", "before"),
         # One that is under way begins again, from beyond the newest case.

@@ -175,7 +175,7 @@ class Case(models.Model):
                 name="case_waiting",
             ),
             models.Index(
-                fields=["queue", "closed_at", "id"],
+                fields=["queue", "closed_at", "id", "severity"],
                 condition=Q(closer__gt=""),
                 name="case_auto_closed",
             ),
