@@ -14,6 +14,7 @@ from accounts.assurance import Assurance
 from accounts.models import User
 from accounts.services import set_administrator
 from agents import pipeline
+from agents.runbooks import upkeep
 from approvals import deadlines, decisions, execution, proposals
 from approvals.models import Choice, Proposal
 from common import clock
@@ -63,6 +64,7 @@ def live(sandbox_url: str) -> None:
         for at, deed in sorted(deeds, key=lambda each: each[0]):
             simulation.now = at
             deed()
+    upkeep.catch_up()
 
 
 def _deliveries(sent: list[Sent], sources: dict[str, Source]) -> Iterator[Deed]:
