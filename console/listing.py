@@ -122,7 +122,7 @@ class Listing:
     def waiting(self) -> str:
         return capped(lifecycle.in_line().filter(queue=self.queue))
 
-    @property
+    @cached_property
     def may_work(self) -> bool:
         return rights.works(self.viewer, self.queue.pk)
 

@@ -1,56 +1,48 @@
-"""A case as a row of a queue. Fifty are drawn at once, so the choices are made here."""
+"""A case as a row of a queue. Fifty are drawn at once, in under half a template's time."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import Max
+from django.template.loader import render_to_string
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext, ngettext
 
 from console import times
+from console.listing import Listing
 from console.words import word
 from triage.models import Case
 from triage.vocabulary import Criticality, ReasonCode, Severity, State
 
-
-class Row(NamedTuple):
-    id: str
-    tick: str
-    title: str
-    time: str
-    lateness: str
-    shape: str
-    severity: str
-    entity: str
-    size: str
-    tag: str
-    tag_kind: str
+TICK = (
+    '<label class="tick"><input type="checkbox" form="ticked" name="case" value="{}" '
+    'aria-label="{}"></label>'
+)
+ROW = """{tick}<a class="row" data-id="{id}" href="/cases/{id}/?{parameters}">
+  <span class="row-title">{title}</span><span class="row-side {lateness}">{time}</span>
+  <span class="row-meta"><span class="{shape}">{severity}</span>{worst}\
+<span class="entity">{entity}</span>{size}</span>{tag}
+</a>"""
+TAG = '<span class="row-side"><span class="tag {1}">{0}</span></span>'
 
 
-def of(case: Case, may_audit: bool) -> Row:
-    """One who may audit is not told what closed a case, since it may be theirs to check."""
-    if case.snoozed_until:
-        time = gettext("back {when}").format(when=times.ago_or_ahead(case.snoozed_until))
-    elif case.awaits_response or case.is_late:
-        time = times.left(case.respond_by)
-    else:
-        time = times.ago_or_ahead(case.last_seen)
-    if case.member_count:
-        cases = case.member_count + 1
-        size = ngettext("{number} case", "{number} cases", cases).format(number=cases)
-    else:
-        size = f"×{intcomma(case.alert_count)}" if case.alert_count > 1 else ""
-    return Row(
-        str(case.pk),
-        gettext("Tick case {id}").format(id=case.pk),
-        case.title,
-        time,
-        "late" if case.is_late else "",
-        "tag" if case.is_request else f"severity s{case.severity}",
-        word("request" if case.is_request else Severity(case.severity).label),
-        case.entity,
-        size,
-        *_tag(case, may_audit),
+def drawn(listing: Listing, case: Case, worst: Severity | None) -> SafeString:
+    label, tag = gettext("Tick case {id}").format(id=case.pk), _tag(case, listing.may_audit)
+    return format_html(
+        ROW,
+        tick=format_html(TICK, case.pk, label) if listing.may_work else "",
+        id=case.pk,
+        parameters=listing.parameters,
+        title=case.title,
+        lateness="late" if case.is_late else "",
+        time=_time(case),
+        shape="tag" if case.is_request else f"severity s{case.severity}",
+        severity=word("request" if case.is_request else Severity(case.severity).label),
+        worst=render_to_string("console/case/worst.html", {"worst": worst}) if worst else "",
+        entity=case.entity,
+        size=_size(case),
+        tag=format_html(TAG, *tag) if tag[0] else "",
     )
 
 
@@ -68,7 +60,23 @@ def worst_member(case: Case) -> Severity | None:
     return with_worst([case])[0][1] if case.member_count else None
 
 
+def _time(case: Case) -> str:
+    if case.snoozed_until:
+        return gettext("back {when}").format(when=times.ago_or_ahead(case.snoozed_until))
+    if case.awaits_response or case.is_late:
+        return times.left(case.respond_by)
+    return times.ago_or_ahead(case.last_seen)
+
+
+def _size(case: Case) -> str:
+    if case.member_count:
+        cases = case.member_count + 1
+        return ngettext("{number} case", "{number} cases", cases).format(number=cases)
+    return f"×{intcomma(case.alert_count)}" if case.alert_count > 1 else ""
+
+
 def _tag(case: Case, may_audit: bool) -> tuple[str, str]:
+    """One who may audit is not told what closed a case, since it may be theirs to check."""
     if case.verdict:
         return word(case.verdict), case.verdict
     if case.closer:

@@ -17,15 +17,17 @@ from triage.vocabulary import Verdict
 
 LISTED = 50
 ANSWERS_LISTED = 10
+IN_A_ROW = "drawn_at case__title case__severity case__entities".split()
 
 
 @require_GET
 @signed_in
 def audits(request: Request, id: int | None = None) -> HttpResponse:
     queues = _supervised(request)
-    waiting = list(sample.waiting_for(request.user).select_related("case")[:LISTED])
-    audit = _audit(queues, id) if id else next(iter(waiting), None)
-    if audit and not sample.waiting_for(request.user).filter(pk=audit.pk).exists():
+    theirs = sample.waiting_for(request.user)
+    waiting = list(theirs.select_related("case").only(*IN_A_ROW)[:LISTED])
+    audit = _audit(queues, id or waiting[0].pk) if id or waiting else None
+    if audit and audit not in waiting and not theirs.filter(pk=audit.pk).exists():
         return redirect("case", audit.case_id)
     answered = Audit.objects.filter(queue__in=queues, answered_at__isnull=False)
     context = {

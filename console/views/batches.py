@@ -7,11 +7,13 @@ from django.views.decorators.http import require_http_methods
 
 from common.errors import Invalid
 from console import deeds
-from console.listing import Listing
+from console.listing import IN_A_ROW, Listing
 from console.pages import Request, signed_in
 from console.words import word
 from triage import batches, rights
 from triage.vocabulary import Verdict
+
+CHECKED = "version", "lead"
 
 
 @require_http_methods(["GET", "POST"])
@@ -24,7 +26,7 @@ def batch(request: Request, name: str) -> HttpResponse:
     if request.method == "GET":
         ticked = list(deeds.shown_in(request.GET))
         cases = listing.queue.cases.filter(pk__in=ticked) if ticked else listing.cases
-        found = list(cases.order_by(*listing.order)[: batches.MOST + 1])
+        found = list(cases.only(*IN_A_ROW, *CHECKED).order_by(*listing.order)[: batches.MOST + 1])
         judged = [(case, batches.why_not(case, user)) for case in found[: batches.MOST]]
         mergeable = [
             case

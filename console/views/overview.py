@@ -1,9 +1,9 @@
 """The pages that sum up: one person's inbox, a queue's dashboard, and the handover."""
 
 import json
-from collections import Counter
 from datetime import timedelta
 
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext, pgettext
@@ -25,7 +25,6 @@ from triage.vocabulary import Verdict
 
 PERIODS, SHIFTS = (7, 28), (8, 12, 24)
 LISTED = 10
-ENTRIES_READ = 3_000
 # Verdicts and claims are counted. These are worth reading one by one.
 TOLD = {
     *(Event.CASE_COMMENT, Event.CASE_RESOLVED, Event.CASE_REOPENED, Event.CASE_ASSIGNED),
@@ -90,7 +89,7 @@ def handover(request: Request, name: str) -> HttpResponse:
         ),
     }
     by_people = Entry.objects.filter(queue_id=queue.pk, at__gte=since, actor_id__isnull=False)
-    said = by_people.filter(event=Event.CASE_VERDICT).values_list("data", flat=True)
+    said = by_people.filter(event=Event.CASE_VERDICT).values_list("data").annotate(Count("at"))
     told = by_people.filter(event__in=TOLD).select_related("note").order_by("-at", "-pk")
     context = {
         "queue": queue,
@@ -104,7 +103,7 @@ def handover(request: Request, name: str) -> HttpResponse:
         "proposals": queue.proposals.filter(state__in=LIVE).order_by("deadline")[:LISTED],
         "began": capped(queue.cases.filter(started_at__gte=since)),
         "closed": capped(queue.cases.filter(closer__gt="", closed_at__gte=since)),
-        "verdicts": sorted(Counter(json.loads(d)["verdict"] for d in said[:ENTRIES_READ]).items()),
+        "verdicts": sorted((json.loads(data)["verdict"], times) for data, times in said),
         "lines": timeline.lines(told[: 3 * LISTED]),
     }
     return render(request, "console/handover.html", context)

@@ -5,8 +5,12 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from accounts.models import User
 from tests.helpers import rule
 from tests.triage.test_teamwork import do, listed
+from trail.events import Event
+from trail.services import record
+from triage import lifecycle
 
 
 @pytest.fixture
@@ -65,6 +69,18 @@ def test_the_handover_shows_what_is_open_and_what_changed_this_shift(busy):
 
     assert [case.title for case in page.context["groups"][0][1]] == ["Real"]
     assert ("Ask the vendor" in page.text, "Yesterday" in page.text) == (True, False)
+
+
+def test_the_handover_counts_every_verdict_of_a_long_shift(busy):
+    case, ana = busy.cases()[0], User.objects.get(username="ana")
+    before = dict(busy.browser("ben").get("/handover/security/").context["verdicts"])
+    with lifecycle.changing_cases():
+        for _ in range(3_500):
+            record(lifecycle.entry(Event.CASE_VERDICT, case, actor=ana, verdict="noise"))
+
+    after = dict(busy.browser("ben").get("/handover/security/").context["verdicts"])
+
+    assert after == before | {"noise": before.get("noise", 0) + 3_500}
 
 
 def test_the_handover_says_when_a_list_is_cut_and_links_to_just_its_cases(busy):
