@@ -15,7 +15,7 @@ from common.text import shorten, written
 from common.wake import wake
 from trail import services as trail
 from trail.events import Event
-from triage import lifecycle, selectors
+from triage import lifecycle, search, selectors
 from triage.models import Case, Message, Queue, Request, RoutingExample
 from triage.vocabulary import Change, Guard, Severity, State
 
@@ -57,7 +57,7 @@ def submit(
             key=own,
             title=shorten(" ".join(text.split()), TITLE_LIMIT),
             entities=[["requester", requester.username]],
-            search_text=f"{text}\n{requester.username}".casefold(),
+            search_text=search.stored(f"{text} {requester.username}"),
             severity=Severity.MEDIUM,
             first_seen=now,
             last_seen=now,

@@ -1,13 +1,17 @@
 """Finds cases by any part of any word in their alerts' titles, entities and descriptions.
 
-Both databases index trigrams, so both find just what a scan would.
+Both databases index trigrams, so both find just what a scan would. A word of two letters or digits
+is looked up as every trigram that it can begin.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import F, Model, Q, QuerySet
+from django.db.models import F, Model, Q, QuerySet, Value
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan
 
 from common import bulk
 from common.text import key_of, storable
@@ -21,6 +25,10 @@ FEW = 2_000
 # A word is common if more than this many of the most recent cases have it.
 COMMON, RECENT = 10, 3_000
 TRIGRAM = 3
+PAIR = re.compile("[a-z0-9]{2}")
+# What follows a pair in stored text. It is kept to ASCII so that the trigrams can be listed.
+FOLLOWERS = " -~"
+ODDLY_FOLLOWED = re.compile(f"(?<=({PAIR.pattern}))[^{FOLLOWERS}]")
 TABLES = Case._meta.db_table, MoreText._meta.db_table
 # Of the index, rewritten in one transaction.
 PAGES = 500
@@ -39,14 +47,20 @@ def matching(cases: QuerySet[Case], query: str) -> QuerySet[Case]:
     return _containing(cases, own)
 
 
+def stored(text: str) -> str:
+    """Where another character follows a pair, the pair is said again before a space."""
+    text = text.casefold()
+    again = () if text.isascii() and text.isprintable() else ODDLY_FOLLOWED.findall(text)
+    return " ".join([text, *dict.fromkeys(again), ""]) if text else ""
+
+
 def absorb(case: Case, texts: Iterable[str]) -> str:
     """Add the words that the case lacks. Returns those for which it has no room."""
     words = dict.fromkeys(word for text in texts for word in text.casefold().split())
-    new = " ".join(word for word in words if word not in case.search_text)
+    new = stored(" ".join(word for word in words if word not in case.search_text))
     if len(case.search_text) + len(new) > OWN_TEXT:
         return new
-    if new:
-        case.search_text += new + " "
+    case.search_text += new
     return ""
 
 
@@ -88,22 +102,32 @@ def _containing(rows: "QuerySet[Any]", words: list[str]) -> "QuerySet[Any]":
 
 
 def _has(model: type[Model], words: list[str]) -> Q:
-    scan = Q(*(Q(search_text__contains=word) for word in words))
+    scan = Q(*map(_scanned_for, words))
     long = [word for word in words if len(word) >= TRIGRAM]
-    if not long:
+    pairs = [word for word in words if PAIR.fullmatch(word)]
+    if not long and not pairs:
         return scan
     # Neither planner can tell where in the table the matches are, so the index is asked apart.
     ids = (
-        _ask_postgresql(model, words, scan)
+        _ask_postgresql(model, words, pairs, scan)
         if connection.vendor == "postgresql"
-        else _ask_sqlite(model, long)
+        else _ask_sqlite(model, long, pairs)
     )
     if ids is None:
         return scan
     return scan & (Q(pk__among=ids) if len(ids) <= FEW else Q(pk__lte=ids[0]))
 
 
-def _ask_postgresql(model: type[Model], words: list[str], scan: Q) -> list[int] | None:
+def _scanned_for(word: str) -> Q:
+    if len(word) >= TRIGRAM:
+        return Q(search_text__contains=word)
+    # Given LIKE, PostgreSQL may take it for rare, and with no index to use would read every row.
+    return Q(GreaterThan(StrIndex("search_text", Value(word)), 0))
+
+
+def _ask_postgresql(
+    model: type[Model], words: list[str], pairs: list[str], scan: Q
+) -> list[int] | None:
     """The newest matches, or None for words so common now that listing them costs more."""
     recent = f"SELECT search_text FROM {model._meta.db_table} ORDER BY id DESC LIMIT {RECENT}"
     has_all = " AND ".join(["strpos(search_text, %s) > 0"] * len(words))
@@ -111,15 +135,21 @@ def _ask_postgresql(model: type[Model], words: list[str], scan: Q) -> list[int] 
         cursor.execute(f"SELECT 1 FROM ({recent}) r WHERE {has_all} LIMIT 1 OFFSET {COMMON}", words)
         if cursor.fetchone():
             return None
+    begun = (Q(search_text__regex=f"{pair}[{FOLLOWERS}]") for pair in pairs)
     # The sum keeps the planner from walking the primary key instead.
-    newest_first = model._default_manager.filter(scan).order_by((F("pk") + 0).desc())
+    newest_first = model._default_manager.filter(scan, *begun).order_by((F("pk") + 0).desc())
     return list(newest_first.values_list("pk", flat=True)[: FEW + 1])
 
 
-def _ask_sqlite(model: type[Model], words: list[str]) -> list[int]:
+def _ask_sqlite(model: type[Model], words: list[str], pairs: list[str]) -> list[int]:
     """The newest rows that have the words' trigrams."""
     grams = {word[at : at + TRIGRAM] for word in words for at in range(len(word) - TRIGRAM + 1)}
-    wanted = " ".join('"{}"'.format(gram.replace('"', '""')) for gram in sorted(grams)[:100])
+    followers = list(map(chr, range(ord(FOLLOWERS[0]), ord(FOLLOWERS[-1]) + 1)))
+    any_of = [
+        *([gram] for gram in sorted(grams)[:100]),
+        *([p + f for f in followers] for p in pairs),
+    ]
+    wanted = " AND ".join(f"({' OR '.join(map(_quoted, each))})" for each in any_of)
     index = f"{model._meta.db_table}_words"
     with connection.cursor() as cursor:
         cursor.execute(
@@ -127,6 +157,10 @@ def _ask_sqlite(model: type[Model], words: list[str]) -> list[int]:
             [wanted, FEW + 1],
         )
         return [row[0] for row in cursor.fetchall()]
+
+
+def _quoted(gram: str) -> str:
+    return '"{}"'.format(gram.replace('"', '""'))
 
 
 _POSTGRESQL = [

@@ -38,3 +38,17 @@ def test_it_misses_no_word_of_a_long_or_growing_case(desk):
     assert found(desk, "needle") == ["Short", "Long"]
     assert found(desk, "long needle pin mallory") == ["Long"]
     assert found(desk, "needle absent") == []
+
+
+def test_two_letters_are_found_whatever_follows_them(desk):
+    desk.change_queue(front_desk=True)
+    followers = ["", "x", "7", "-", '"', "~", "é", "日", "\x07", "\u2014", "\n", "😀"]
+    filler = " ".join(f"word{n}x" for n in range(400))
+    for letter, follower in zip("abcdefghijkl", followers, strict=True):
+        desk.alert(f"Own {letter}", description=f"uZ{letter}{follower}")
+        desk.alert(f"More {letter}", description=f"{filler} uZ{letter}{follower}")
+        desk.call("ana", "/requests", {"text": f"Asked uZ{letter}{follower}"})
+
+    for letter in "abcdefghijkl":
+        assert [title[:3] for title in found(desk, f"z{letter}")] == ["Ask", "Mor", "Own"]
+    assert (found(desk, "zq"), len(found(desk, "za own uz"))) == ([], 1)
