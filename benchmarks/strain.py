@@ -16,7 +16,7 @@ from itertools import islice
 from benchmarks import filling, traffic
 from benchmarks.harness import CONFIG, WEB_WORKERS, Desk, milliseconds, p95, scratch_desk, send
 
-REST_SECONDS, STORM_SECONDS, KEYS = 20, 20, 60
+REST_SECONDS, STORM_SECONDS, KEYS = 20, 20, 200
 CASES = "SELECT key, state, alert_count, title, severity FROM triage_case"
 KEY_TO_NEXT = """() => new Promise(done => {
     const began = performance.now();
@@ -101,7 +101,7 @@ def keys(desk: Desk, options: argparse.Namespace) -> Iterator[str]:
     desk.start()
     filling.seed(desk)
     ana, post = desk.signed_in("ana"), desk.poster("feed")
-    stream = [post(traffic.for_watchdesk(each)) for each in islice(traffic.distinct(2), 500)]
+    stream = [post(traffic.for_watchdesk(each)) for each in islice(traffic.distinct(2), 10 * KEYS)]
     with sync_playwright() as playwright, ThreadPoolExecutor() as pool:
         quiet = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)

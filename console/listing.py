@@ -177,7 +177,7 @@ class Listing:
         free = free.exclude(pk__in=busy)
         still = set(free.filter(pk__in=below).order_by().values_list("pk", flat=True))
         wanted = next((pk for pk in below if pk in still), None)
-        return (lifecycle.waiting().filter(pk=wanted) if wanted else free).first()
+        return (self.queue.cases.filter(pk=wanted, closed_at=None) if wanted else free).first()
 
 
 def _beyond(last: Case, order: Sequence[str]) -> list[Q]:

@@ -89,6 +89,11 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   for (const field of elt.querySelectorAll("[data-draft]")) sessionStorage.removeItem(field.dataset.draft);
 });
 
+// Removing the focused heading would make the browser lay out the old case and the new together.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.shouldSwap && detail.target.id === "pane") $("#pane .title:focus")?.blur();
+});
+
 document.addEventListener("htmx:afterSwap", ({ detail }) => {
   if (detail.target.id !== "pane" && detail.target.id !== "list") return;
   selectOpenItem();
