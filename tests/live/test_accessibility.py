@@ -34,6 +34,8 @@ def test_no_page_has_a_serious_violation(
         if not each.is_whole:
             continue
         role = next(r for r in ("anonymous", "supervisor", *ROLES) if r in (each.roles or ROLES))
+        # Or the last page would go on polling, and be refused.
+        page.goto("about:blank")
         page.context.clear_cookies()
         if ROLES[role]:
             session = desk.browser(ROLES[role]).cookies["watchdesk_session"]
