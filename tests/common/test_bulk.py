@@ -1,11 +1,14 @@
 from datetime import UTC, datetime, timedelta, timezone
 
+import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from common import bulk
 from common.text import storable
 from triage.models import Case, Lookup, Tally
+
+pytestmark = pytest.mark.by_database
 
 FIELDS = "tool kind key value owner asker case_id due_at result_json error".split()
 

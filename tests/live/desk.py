@@ -4,10 +4,14 @@ import json
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 import uuid
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -15,6 +19,7 @@ import httpx2
 import psycopg
 
 WATCHDESK = Path(sys.executable).with_name("watchdesk")
+DATABASE = "watchdesk.sqlite3"
 PASSWORD = "correct horse battery"
 NOT_INHERITED = ("ANTHROPIC_", "WATCHDESK_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
 
@@ -30,6 +35,18 @@ def eventually(check, seconds=45):
         assert time.monotonic() < until, "it never came to pass"
         time.sleep(0.1)
     return result
+
+
+@cache
+def migrated():
+    """The bytes of an empty desk's SQLite file. Migrating takes seconds, so it is done once."""
+    with tempfile.TemporaryDirectory() as home:
+        env = {k: v for k, v in os.environ.items() if not k.startswith(NOT_INHERITED)}
+        subprocess.run(
+            [WATCHDESK, "trail", "verify"], env=env | {"WATCHDESK_HOME": home}, check=True
+        )
+        with closing(sqlite3.connect(Path(home, DATABASE))) as database:
+            return database.serialize()
 
 
 class LiveDesk:
@@ -56,6 +73,10 @@ class LiveDesk:
         return done
 
     def apply(self, config):
+        if not self.server and not (home := Path(self.env["WATCHDESK_HOME"])).exists():
+            home.mkdir(mode=0o700)
+            (home / DATABASE).touch(mode=0o600)
+            (home / DATABASE).write_bytes(migrated())
         (self.folder / "desk.yaml").write_text(json.dumps(config))
         self.run("apply", "desk.yaml")
 

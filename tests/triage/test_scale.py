@@ -1,3 +1,4 @@
+import pytest
 from django.db import connection
 
 from agents import pipeline
@@ -8,6 +9,8 @@ from triage import requests
 from triage.models import Alert, Case
 from watchdesk import metrics
 from watchdesk.erasure import retention
+
+pytestmark = pytest.mark.by_database
 
 FAULTS = ("full", "slow", "stuck", "gone")
 

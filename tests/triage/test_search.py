@@ -1,11 +1,13 @@
 from urllib.parse import quote
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from triage import search
 from triage.models import Case
 
+pytestmark = pytest.mark.by_database
 TEXTS = ['PostgreSQL "quoted" 100%_x', "Straße 10.0.0.9", "a OR b* (c) -d", "日本語のログ"]
 
 
