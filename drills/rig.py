@@ -1,6 +1,7 @@
 """The desk that is drilled, with all that it stands on."""
 
 import json
+import signal
 import subprocess
 import sys
 from contextlib import ExitStack, suppress
@@ -29,8 +30,9 @@ class Rig:
         self.target, self.model = peers.Peer(lambda _: "done"), peers.Peer(peers.as_a_model)
         if scaled:
             self.postgresql, self.redis = PostgreSQL(self.disk.path / "pg", folder), Redis(folder)
-            for service in self.postgresql, self.redis:
-                stack.callback(service.stop)
+            # Started in the background by a script, Redis would ignore SIGQUIT.
+            for service, how in (self.postgresql, signal.SIGQUIT), (self.redis, signal.SIGKILL):
+                stack.callback(service.stop, how)
                 service.start()
         self.desk = Desk(self.disk.path / "home", self.postgresql.url if scaled else "")
         inherited = {k: v for k, v in self.desk.env.items() if not k.startswith(NOT_INHERITED)}
