@@ -36,6 +36,7 @@ def proposed(live, target, within="1h"):
 
 
 @pytest.mark.promise(1)
+@pytest.mark.any_size
 def test_up_restarts_what_dies_and_stops_cleanly(live):
     live.apply(config())
     live.start()
@@ -60,6 +61,7 @@ def test_up_restarts_what_dies_and_stops_cleanly(live):
 
 
 @pytest.mark.promise(6)
+@pytest.mark.any_size
 def test_a_proposal_and_its_deadline_survive_kill_9(live, target):
     path, approval = proposed(live, target, within="2s")
     children = live.children()
