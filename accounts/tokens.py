@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from accounts.models import User, UserToken, declared_users
 from common import clock
 from common.errors import NotFound
+from common.prepared import prepared
 from common.text import sha256
 from trail import services as trail
 from trail.events import Event
@@ -60,16 +61,17 @@ def revoke(
 
 def use(token: str) -> UserToken | None:
     """The live token of this text, if there is one."""
-    found = (
-        UserToken.objects.filter(digest=sha256(token.strip()), user__in=declared_users())
-        .select_related("user")
-        .first()
-    )
+    found = next(iter(_with_digest(sha256(token.strip()))), None)
     if found is None or found.has_expired:
         return None
     if found.last_used_at is None or clock.now() - found.last_used_at >= USE_NOTED_EVERY:
         UserToken.objects.filter(pk=found.pk).update(last_used_at=clock.now())
     return found
+
+
+@prepared
+def _with_digest(digest: str) -> models.QuerySet[UserToken]:
+    return UserToken.objects.filter(digest=digest, user__in=declared_users()).select_related("user")
 
 
 class TokenRequest(HttpRequest):

@@ -52,7 +52,7 @@ def investigate(request: TokenRequest, id: int, body: Body | None = None) -> Sta
 @router.get("/cases/{id}/investigation", response=RunOut)
 def get_investigation(request: TokenRequest, id: int) -> Run:
     """The latest."""
-    if run := selectors.advice_on(cases.one(cases.visible_cases(request.auth), id)):
+    if run := selectors.advice_on(cases.one(request.auth, id)):
         return selectors.one(request.auth, run.pk)
     raise NotFound(f"No model has looked at case {id}.")
 

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from agents import coordinator
 from common import clock
+from common.prepared import prepared
 from triage import grouping, lifecycle, requests, reviews
 from triage.models import Case
 from triage.vocabulary import Guard, State
@@ -67,8 +68,14 @@ def _due() -> QuerySet[Case]:
     return Case.objects.filter(due_at__isnull=False).order_by("state", "due_at", "pk")
 
 
+@prepared
+def _first_due() -> QuerySet[Case, int]:
+    """Asked in no order, a planner may take a due case for common, and read all to find none."""
+    return _due().values_list("pk", flat=True)[:1]
+
+
 def _judge_batch() -> int:
-    if not _due().exists():
+    if not _first_due():
         return 0
     with lifecycle.changing_cases():
         cases = list(_due()[:BATCH])

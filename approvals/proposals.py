@@ -236,7 +236,7 @@ def _require_proposer(proposal: Proposal, actor: User, verb: str) -> None:
 def _evidence(actor: User, action: Action, case_id: int | None) -> Case | None:
     if case_id is None:
         return None
-    case = cases.one(Case.objects.all() if actor.is_agent else cases.visible_cases(actor), case_id)
+    case = Case.objects.get(pk=case_id) if actor.is_agent else cases.one(actor, case_id)
     if case.queue_id != action.queue_id:
         # Otherwise the people of each queue would read the other's case or proposal.
         raise Invalid(

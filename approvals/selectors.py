@@ -1,19 +1,24 @@
+from collections.abc import Collection
+
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext
 
 from accounts.models import AGENTS, User
 from approvals.models import Action, Decision, Proposal, State
 from common.errors import NotFound
+from common.prepared import prepared
 from triage import rights
 
 EARLIER_LISTED = 5
 
 
 def visible_proposals(user: User) -> QuerySet[Proposal]:
-    mine = (
-        Q(queue__in=rights.queues_of(user)) | Q(proposer=user) | _has_reached(user) | _edited(user)
-    )
-    return Proposal.objects.filter(mine).select_related("action", "proposer", "queue")
+    return _visible(user.pk, rights.ids_of(user)).select_related("action", "proposer", "queue")
+
+
+def on_case(user: User, case_id: int) -> list[Proposal]:
+    """Newest first."""
+    return _on_case(user.pk, rights.ids_of(user), case_id)
 
 
 def one(user: User, proposal_id: int) -> Proposal:
@@ -32,7 +37,7 @@ def waiting_for(user: User) -> QuerySet[Proposal]:
     signed = Decision.objects.filter(proposal=OuterRef("pk"), digest=OuterRef("digest"), user=user)
     return (
         Proposal.objects.filter(
-            _has_reached(user), ~_edited(user), ~Exists(signed), state=State.PENDING
+            _has_reached(user.pk), ~_edited(user.pk), ~Exists(signed), state=State.PENDING
         )
         .exclude(proposer=user)
         .exclude(case__request__requester=user)
@@ -43,7 +48,7 @@ def waiting_for(user: User) -> QuerySet[Proposal]:
 
 def unknown_for(user: User) -> QuerySet[Proposal]:
     """Executions whose outcome `user` could settle."""
-    mine = Q(queue__in=rights.supervised_by(user)) | _has_reached(user)
+    mine = Q(queue__in=rights.supervised_by(user)) | _has_reached(user.pk)
     return Proposal.objects.filter(mine, state=State.UNKNOWN).select_related("action", "proposer")
 
 
@@ -88,16 +93,32 @@ def may_propose(user: User, action: Action) -> bool:
 
 
 def actions_for(user: User, *, queue_id: int | None = None) -> list[Action]:
-    actions = Action.objects.filter(is_active=True).order_by("name")
-    if queue_id is not None:
-        actions = actions.filter(queue=queue_id)
+    actions = (action for action in _actions() if queue_id in (None, action.queue_id))
     return [action for action in actions if may_propose(user, action)]
 
 
-def _has_reached(user: User) -> Q:
+@prepared
+def _actions() -> QuerySet[Action]:
+    return Action.objects.filter(is_active=True).order_by("name")
+
+
+@prepared
+def _on_case(user_id: int, queue_ids: Collection[int], case_id: int) -> QuerySet[Proposal]:
+    proposals = _visible(user_id, queue_ids).filter(case=case_id).select_related("proposer")
+    shown = "state effect result proposer__username proposer__full_name".split()
+    return proposals.only(*shown).order_by("-pk")
+
+
+def _visible(user_id: int, queue_ids: Collection[int]) -> QuerySet[Proposal]:
+    involved = Q(proposer=user_id) | _has_reached(user_id) | _edited(user_id)
+    return Proposal.objects.filter(Q(queue__among=queue_ids) | involved)
+
+
+def _has_reached(user_id: int) -> Q:
     reached = Proposal.reached.through.objects
-    return Q(Exists(reached.filter(proposal=OuterRef("pk"), group__user=user)))
+    return Q(Exists(reached.filter(proposal=OuterRef("pk"), group__user=user_id)))
 
 
-def _edited(user: User) -> Q:
-    return Q(Exists(Proposal.editors.through.objects.filter(proposal=OuterRef("pk"), user=user)))
+def _edited(user_id: int) -> Q:
+    editors = Proposal.editors.through.objects
+    return Q(Exists(editors.filter(proposal=OuterRef("pk"), user=user_id)))

@@ -17,9 +17,8 @@ class CommonConfig(AppConfig):
 
 
 def tune(connection: Any, **_: object) -> None:
-    """Compiling a query, or starting workers for it, takes longer than any of ours should."""
     if connection.vendor == "postgresql":
-        connection.connection.execute(
-            "SELECT set_config('jit', 'off', false), set_config('random_page_cost', '1.1', false), "
-            "set_config('max_parallel_workers_per_gather', '0', false)"
-        )
+        # Slow to import, and the default size has no use for it.
+        from common import postgresql
+
+        postgresql.tune(connection.connection)

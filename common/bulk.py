@@ -4,7 +4,6 @@ PostgreSQL gets all the rows in one statement: by COPY, or as one JSON value whe
 rows that are there. SQLite runs in our process, so it takes them one by one.
 """
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
@@ -143,9 +142,7 @@ def _execute(
     sql = statement(model, fields, on_conflict, db.vendor)
     if db.vendor == "postgresql":
         # The plan of an update depends on the table's size, so it is not kept.
-        with executed(
-            sql, [orjson.dumps(rows, default=tuple).decode()], statement is _insert
-        ) as done:
+        with executed(sql, [_as_json(rows)], statement is _insert) as done:
             return int(done.rowcount)
     adapted = list(map(list, rows))
     for index, adapt in _adapters(model, fields):
@@ -208,10 +205,14 @@ def _adapters(model: Table, fields: tuple[str, ...]) -> list[tuple[int, Callable
         if isinstance(field, models.DateTimeField):
             found.append((index, _as_sqlite_time))
         elif isinstance(field, models.JSONField):
-            found.append((index, json.dumps))
+            found.append((index, _as_json))
         elif isinstance(field, models.IntegerField) and field.choices:
             found.append((index, int))
     return found
+
+
+def _as_json(value: object) -> str:
+    return orjson.dumps(value, default=tuple).decode()
 
 
 @lru_cache(maxsize=1_000)

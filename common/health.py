@@ -1,9 +1,11 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from common import bulk, clock
 from common.models import Heartbeat, Lane
+from common.prepared import prepared
 
 BEAT_SECONDS = 5.0
 # Long enough for a worker to restart unnoticed, short enough to notice within a minute.
@@ -24,8 +26,12 @@ def lanes() -> list[Lane]:
 
 def alive() -> set[str]:
     # After the clock is set back, the last beat of a dead worker lies in the future.
-    beating = Heartbeat.objects.filter(at__range=(clock.now() - SILENCE, clock.now() + SILENCE))
-    return set(beating.values_list("lane", flat=True))
+    return set(_beating(clock.now() - SILENCE, clock.now() + SILENCE))
+
+
+@prepared
+def _beating(since: datetime, until: datetime) -> QuerySet[Heartbeat, str]:
+    return Heartbeat.objects.filter(at__gte=since, at__lte=until).values_list("lane", flat=True)
 
 
 def silent_lanes() -> list[str]:

@@ -1,9 +1,11 @@
 """Does to a case what the pressed button says."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 from typing import NamedTuple
 
 from django.http import QueryDict
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext, ngettext
 
 from accounts.models import User
@@ -105,6 +107,12 @@ def perform(id: int, actor: User, form: QueryDict) -> Done:
     raise Invalid(
         gettext("Choose a queue.") if do == "send" else gettext("Choose what to do with the case.")
     )
+
+
+def as_shown(cases: Iterable[Case]) -> SafeString:
+    """Fields for `shown_in` to read."""
+    field = '<input type="hidden" name="case" value="{:d}:{:d}">'
+    return SafeString("".join(field.format(case.pk, case.version) for case in cases))
 
 
 def shown_in(form: QueryDict) -> dict[int, int | None]:

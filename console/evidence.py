@@ -1,8 +1,11 @@
 """All that a page shows of one case."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext
 
 from accounts.models import User
@@ -10,21 +13,19 @@ from agents import roles
 from agents.models import Finding
 from approvals import selectors as proposals
 from approvals.models import Action, Proposal
+from common.prepared import prepared
 from console import charts, holdings, timeline
 from console.advice import Advice
 from trail.events import Event
 from trail.models import Entry
-from triage import audits, context, intrusions, lifecycle, requests, rights, verdicts
+from triage import audits, context, intrusions, requests, rights, verdicts
 from triage.assets import AssetFact, Inventory
-from triage.models import Alert, Case, Queue
+from triage.models import IN_A_LINE, Alert, Case, Queue
 
 ALERTS_SHOWN = 10
 ALERTS_CHARTED = 500
 ENTRIES_SHOWN = 50
 VERDICTS_SHOWN = 3
-IN_A_LINE = (
-    "title entities severity state verdict closer first_seen last_seen version claimed_by"
-).split()
 
 
 @dataclass
@@ -54,28 +55,21 @@ class Evidence:
         if not self.history.anywhere.verdicts:
             return []
         cases = context.earlier_verdicts(self.case, VERDICTS_SHOWN)
-        entries = Entry.objects.filter(case_id__in=[c.pk for c in cases], event=Event.CASE_VERDICT)
-        notes = dict(entries.order_by("pk").values_list("case_id", "note__text"))
+        notes = dict(_verdict_notes([case.pk for case in cases]))
         return [(case, notes.get(case.pk) or "") for case in cases]
 
     @cached_property
     def related(self) -> list[Case]:
-        queue_ids = [queue.pk for queue in rights.queues_of(self.viewer)]
-        ids = context.related([self.case], queue_ids)[self.case.pk]
-        return list(
-            Case.objects.filter(pk__among=ids).only(*IN_A_LINE).order_by("-priority", "-last_seen")
-        )
+        ids = context.related([self.case], rights.ids_of(self.viewer))[self.case.pk]
+        return _by_priority(ids) if ids else []
 
     @cached_property
     def alerts(self) -> list[Alert]:
-        return self.alerts_before(None)
-
-    def alerts_before(self, last: Alert | None) -> list[Alert]:
         # No later than the case as it was read, so that the page and its `version` agree.
-        alerts = self.case.alerts.filter(joined__lte=last.joined if last else self.case.version)
-        if last:
-            alerts = alerts.exclude(joined=last.joined, pk__gte=last.pk)
-        return list(alerts.order_by("-joined", "-pk")[:ALERTS_SHOWN])
+        return _alerts_before(self.case.pk, self.case.version + 1, 0)
+
+    def alerts_before(self, last: Alert) -> list[Alert]:
+        return _alerts_before(self.case.pk, last.joined, last.pk)
 
     @cached_property
     def lead(self) -> Alert | None:
@@ -85,7 +79,7 @@ class Evidence:
     @cached_property
     def findings(self) -> list[Finding]:
         """Those of the last judgement that changed anything."""
-        newest = list(self.case.findings.exclude(agent__in=roles.BUILT_IN).order_by("-pk")[:10])
+        newest = _findings(self.case.pk)
         return [finding for finding in newest if finding.at == newest[0].at][::-1]
 
     @cached_property
@@ -104,7 +98,7 @@ class Evidence:
     def group(self) -> intrusions.Group | None:
         if self.case.is_closed or self.case.is_request or not self.may_work:
             return None
-        return intrusions.offered(self.case, lifecycle.waiting().filter(lead=None).only(*IN_A_LINE))
+        return intrusions.offered(self.case)
 
     @cached_property
     def chart(self) -> charts.Chart | None:
@@ -112,8 +106,7 @@ class Evidence:
             return None
         times = [alert.occurred_at for alert in self.alerts]
         if self.case.alert_count > ALERTS_SHOWN:
-            latest = self.case.alerts.order_by("-joined")[:ALERTS_CHARTED]
-            times = list(latest.values_list("occurred_at", flat=True))
+            times = _times(self.case.pk)
         title = gettext("The latest {number} alerts, over time").format(number=len(times))
         return charts.over_time(title, times)
 
@@ -147,9 +140,7 @@ class Evidence:
 
     @cached_property
     def proposals(self) -> list[Proposal]:
-        if not self.has.proposals:
-            return []
-        return list(proposals.visible_proposals(self.viewer).filter(case=self.case).order_by("-pk"))
+        return proposals.on_case(self.viewer, self.case.pk) if self.has.proposals else []
 
     @cached_property
     def has_proposal_under_way(self) -> bool:
@@ -164,5 +155,34 @@ class Evidence:
         """A request that has moved may carry another queue's proposals, which stay unseen."""
         seen = {None, *(proposal.pk for proposal in self.proposals)}
         ids = [each.pk for each in (self.case, *self.members)]
-        lines = [] if self.audit else timeline.latest(ENTRIES_SHOWN, case_id__in=ids)
+        lines = [] if self.audit else timeline.latest(ENTRIES_SHOWN, "case", ids)
         return [line for line in lines if line.entry.proposal_id in seen]
+
+
+@prepared
+def _verdict_notes(case_ids: Collection[int]) -> QuerySet[Entry, tuple[int | None, str | None]]:
+    entries = Entry.objects.filter(case_id__among=case_ids, event=Event.CASE_VERDICT)
+    return entries.order_by("pk").values_list("case_id", "note__text")
+
+
+@prepared
+def _by_priority(ids: Collection[int]) -> QuerySet[Case]:
+    return Case.objects.filter(pk__among=ids).only(*IN_A_LINE).order_by("-priority", "-last_seen")
+
+
+@prepared
+def _alerts_before(case_id: int, joined: int, alert_id: int) -> QuerySet[Alert]:
+    alerts = Alert.objects.filter(case=case_id, joined__lte=joined)
+    return alerts.exclude(joined=joined, pk__gte=alert_id).order_by("-joined", "-pk")[:ALERTS_SHOWN]
+
+
+@prepared
+def _times(case_id: int) -> QuerySet[Alert, datetime]:
+    latest = Alert.objects.filter(case=case_id).order_by("-joined")[:ALERTS_CHARTED]
+    return latest.values_list("occurred_at", flat=True)
+
+
+@prepared
+def _findings(case_id: int) -> QuerySet[Finding]:
+    local = Finding.objects.filter(case=case_id).exclude(agent__in=roles.BUILT_IN)
+    return local.order_by("-pk")[:10]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
 
 from django.db.models import F, Q, QuerySet
 from django.db.models.lookups import Exact, GreaterThanOrEqual
@@ -18,11 +19,17 @@ from triage.models import Case, Queue, Sighting, Source
 from triage.vocabulary import Criticality, Severity, Verdict, priority_of
 
 
+class Scope(NamedTuple):
+    queue: Queue
+    # Narrows the list to a part that has its own index of severities and sources.
+    part: Q
+
+
 @dataclass(frozen=True)
 class Filter:
     label: str | Promise
     # Raises ValueError or LookupError for a value that it does not know.
-    narrow: Callable[[str, Queue], Q]
+    narrow: Callable[[str, Scope], Q]
     spell: Callable[[str], object] = str
 
 
@@ -35,66 +42,67 @@ def _by_id_if_few(indexed: Q, walked: Q | None = None) -> Q:
     return Q(pk__among=ids) if len(ids) <= search.FEW else walked or indexed
 
 
-def _severity(name: str, queue: Queue) -> Q:
+def _severity(name: str, scope: Scope) -> Q:
     least = Severity[name.upper()]
     return _by_id_if_few(
-        Q(severity__gte=least),
+        Q(severity__gte=least) & scope.part,
         Q(GreaterThanOrEqual(F("severity") + 0, least))
         & Q(priority__gte=priority_of(least, Criticality.LOW)),
     )
 
 
-def _source(name: str, queue: Queue) -> Q:
+def _source(name: str, scope: Scope) -> Q:
     pk = Source.objects.filter(name=name).values_list("pk", flat=True).first() or 0
-    return _by_id_if_few(Q(severity__in=Severity.values, source=pk), Q(Exact(F("source") + 0, pk)))
+    indexed = Q(severity__in=Severity.values, source=pk) & scope.part
+    return _by_id_if_few(indexed, Q(Exact(F("source") + 0, pk)))
 
 
-def _outcome(name: str, queue: Queue) -> Q:
+def _outcome(name: str, scope: Scope) -> Q:
     cases = figures.OUTCOMES[name]
     if name in Verdict.values:
-        return _by_id_if_few(cases & Q(verdict_at__isnull=False), cases)
-    return _by_id_if_few(cases & Q(queue=queue)) if name == figures.DONE else cases
+        return _by_id_if_few(figures.answered(scope.queue, outcome=name), cases)
+    return _by_id_if_few(cases & Q(queue=scope.queue)) if name == figures.DONE else cases
 
 
-def _since(day: str, queue: Queue) -> Q:
-    return _by_id_if_few(Q(queue=queue, started_at__gte=_midnight(day)))
+def _since(day: str, scope: Scope) -> Q:
+    return _by_id_if_few(Q(queue=scope.queue, started_at__gte=_midnight(day)))
 
 
-def _until(day: str, queue: Queue) -> Q:
-    return _by_id_if_few(Q(queue=queue, started_at__lt=_midnight(day) + timedelta(days=1)))
+def _until(day: str, scope: Scope) -> Q:
+    return _by_id_if_few(Q(queue=scope.queue, started_at__lt=_midnight(day) + timedelta(days=1)))
 
 
 def _midnight(day: str) -> datetime:
     return datetime.combine(date.fromisoformat(day), time(), UTC)
 
 
-def _entity(name: str, queue: Queue) -> Q:
-    seen = Sighting.objects.filter(entity__in=intrusions.names_of(name), queue=queue)
+def _entity(name: str, scope: Scope) -> Q:
+    seen = Sighting.objects.filter(entity__in=intrusions.names_of(name), queue=scope.queue)
     ids = list(seen.values_list("case", flat=True)[: search.FEW + 1])
     return Q(pk__among=ids) if len(ids) <= search.FEW else Q(pk__in=seen.values("case"))
 
 
-def _owner(name: str, queue: Queue) -> Q:
+def _owner(name: str, scope: Scope) -> Q:
     if name == "nobody":
         return Q(claimed_by=None)
     named = {} if name == "somebody" else {"claimed_by__username": name}
     return _by_id_if_few(Q(claimed_by__isnull=False, **named))
 
 
-def _like(case_id: str, queue: Queue) -> Q:
-    pattern = queue.cases.filter(pk=int(case_id)).values_list("pattern", flat=True).first()
+def _like(case_id: str, scope: Scope) -> Q:
+    pattern = scope.queue.cases.filter(pk=int(case_id)).values_list("pattern", flat=True).first()
     return Q(pattern=pattern or "", verdict_at__isnull=False)
 
 
-def _compared(agent: str, queue: Queue) -> Q:
-    records = record.against_people([queue])
+def _compared(agent: str, scope: Scope) -> Q:
+    records = record.against_people([scope.queue])
     return Q(pk__among=[pk for each in records if each.agent == agent for pk in each.cases])
 
 
-def _span(place: str, queue: Queue) -> Q:
+def _span(place: str, scope: Scope) -> Q:
     if not 1 <= int(place) <= len(figures.SPANS) + 1:
         raise ValueError(place)
-    return _by_id_if_few(figures.took(int(place)))
+    return _by_id_if_few(figures.answered(scope.queue, took=int(place)), figures.took(int(place)))
 
 
 def span_name(place: int) -> str:
@@ -124,11 +132,11 @@ def given_in(parameters: Mapping[str, object]) -> dict[str, str]:
     return {name: value.strip() for name, value in values.items() if value.strip()}
 
 
-def apply(queue: Queue, given: Mapping[str, str]) -> QuerySet[Case]:
-    cases = queue.cases.all()
+def apply(queue: Queue, given: Mapping[str, str], *, only_auto: bool = False) -> QuerySet[Case]:
+    cases, scope = queue.cases.all(), Scope(queue, Q(closer__gt="") if only_auto else Q())
     for name, value in given.items():
         try:
-            cases = cases if name == "q" else cases.filter(FILTERS[name].narrow(value, queue))
+            cases = cases if name == "q" else cases.filter(FILTERS[name].narrow(value, scope))
         except (ValueError, LookupError, OverflowError):
             raise Invalid(
                 gettext("The filter {name} does not know the value {value!r}.").format(

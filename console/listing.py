@@ -135,19 +135,23 @@ class Listing:
         return urlencode({"tab": self.tab} | self.given)
 
     @property
+    def lists_auto(self) -> bool:
+        return figures.AUTO in (self.tab, self.given.get("outcome"))
+
+    @property
     def order(self) -> tuple[str, ...]:
         if "like" in self.given:
             return "-verdict_at", "-pk"
-        if self.given.get("outcome") == figures.AUTO and not self.query:
+        if self.lists_auto and not self.query:
             return TABS["auto"].order
         # Any other order would have to read every match before it could show the first.
         return ("-pk",) if self.query and self.tab not in BY_HAND else TABS[self.tab].order
 
     @cached_property
     def cases(self) -> QuerySet[Case]:
-        cases = filters.apply(self.queue, self.given).filter(TABS[self.tab].cases)
+        cases = filters.apply(self.queue, self.given, only_auto=self.lists_auto)
         mine = {"claimed_by": self.viewer} if self.tab == "mine" else {}
-        return cases.filter(**mine).order_by(*self.order)
+        return cases.filter(TABS[self.tab].cases, **mine).order_by(*self.order)
 
     @cached_property
     def _found(self) -> list[Case]:

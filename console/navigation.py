@@ -1,5 +1,6 @@
 """The sidebar, and the banner that says when triage has stopped."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,6 +12,7 @@ from django.http import HttpRequest
 from accounts.models import User
 from approvals import selectors as proposals
 from common import health
+from common.prepared import prepared
 from console.models import SavedView
 from console.notify import notices
 from triage import audits, lifecycle, requests, rights, selectors
@@ -41,8 +43,8 @@ class Navigation:
 
     @cached_property
     def views(self) -> list[SavedView]:
-        queues, mine = {queue.pk: queue for queue in self.queues}, self.user.views.order_by("name")
-        kept = [view for view in mine if view.queue_id in queues]
+        queues = {queue.pk: queue for queue in self.queues}
+        kept = [view for view in _views(self.user.pk) if view.queue_id in queues]
         for view in kept:
             view.queue = queues[view.queue_id]
         return kept
@@ -66,10 +68,8 @@ class Navigation:
     @cached_property
     def misses(self) -> list[Standing]:
         """Those of which no supervisor has yet taken note."""
-        unnoted = Standing.objects.filter(
-            queue__in=rights.supervised_by(self.user), is_unnoted=True
-        )
-        return list(unnoted.order_by("-pk").prefetch_related("queue"))
+        queue_ids = [queue.pk for queue in rights.supervised_by(self.user)]
+        return _unnoted(queue_ids) if queue_ids else []
 
     @cached_property
     def takes_requests(self) -> bool:
@@ -86,6 +86,17 @@ class Navigation:
     @cached_property
     def silent_lanes(self) -> list[str]:
         return health.silent_lanes()
+
+
+@prepared
+def _views(user_id: int) -> QuerySet[SavedView]:
+    return SavedView.objects.filter(user=user_id).order_by("name")
+
+
+@prepared
+def _unnoted(queue_ids: Collection[int]) -> QuerySet[Standing]:
+    unnoted = Standing.objects.filter(queue__among=queue_ids, is_unnoted=True)
+    return unnoted.select_related("queue").order_by("-pk")
 
 
 def navigation(request: HttpRequest) -> dict[str, object]:

@@ -1,9 +1,12 @@
 """Keeps two people from being handed the same case. It is a courtesy; versions are the guard."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
 
 from accounts.models import User
 from common import bulk, clock
+from common.prepared import prepared
 from console.models import Presence
 
 # An open page says that it is there three times as often.
@@ -18,6 +21,11 @@ def note(user: User, case_id: int) -> None:
 
 def of_others(user: User) -> dict[int, str]:
     """The cases that others have open, each with one of their names."""
-    rows = Presence.objects.filter(at__gt=clock.now() - LASTS).exclude(user=user)
-    found = rows.values_list("case_id", "user__full_name", "user__username")
+    found = _since(clock.now() - LASTS, user.pk)
     return {case_id: full_name or name for case_id, full_name, name in found}
+
+
+@prepared
+def _since(moment: datetime, but_user_id: int) -> QuerySet[Presence, tuple[int, str, str]]:
+    rows = Presence.objects.filter(at__gt=moment).exclude(user=but_user_id)
+    return rows.values_list("case_id", "user__full_name", "user__username")

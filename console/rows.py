@@ -1,4 +1,4 @@
-"""A case as a row of a queue. Fifty are drawn at once, in under half a template's time."""
+"""A case as a row of a queue, or a line of a list. Templates take three times as long over them."""
 
 from collections.abc import Sequence
 
@@ -25,6 +25,9 @@ ROW = """{tick}<a class="row" data-id="{id}" href="/cases/{id}/?{parameters}">
 <span class="entity">{entity}</span>{size}</span>{tag}
 </a>"""
 TAG = '<span class="row-side"><span class="tag {1}">{0}</span></span>'
+LINE = """<li><span class="{shape}">{severity}</span>\
+<a class="grow" href="/cases/{id}/">{title}</a>{worst}<span class="muted entity">{entity}</span>\
+{size}{tag}<span class="muted">{time}</span></li>"""
 
 
 def drawn(listing: Listing, case: Case, worst: Severity | None) -> SafeString:
@@ -39,17 +42,39 @@ def drawn(listing: Listing, case: Case, worst: Severity | None) -> SafeString:
         time=_time(case),
         shape="tag" if case.is_request else f"severity s{case.severity}",
         severity=word("request" if case.is_request else Severity(case.severity).label),
-        worst=render_to_string("console/case/worst.html", {"worst": worst}) if worst else "",
+        worst=_worst(worst),
         entity=case.entity,
         size=_size(case),
         tag=format_html(TAG, *tag) if tag[0] else "",
     )
 
 
+def line(case: Case, tag: object = "", kind: str = "", worst: Severity | None = None) -> SafeString:
+    size = f"×{intcomma(case.alert_count)}" if case.alert_count > 1 else ""
+    return format_html(
+        LINE,
+        shape="severity" if case.is_request else f"severity s{case.severity}",
+        severity=word("request" if case.is_request else Severity(case.severity).label),
+        id=case.pk,
+        title=case.title,
+        worst=_worst(worst),
+        entity=case.entity,
+        size=size and format_html('<span class="muted">{}</span>', size),
+        tag=format_html('<span class="tag {}">{}</span>', kind, tag) if tag else "",
+        time=times.when(case.last_seen),
+    )
+
+
+def outcome(case: Case) -> str:
+    return word(case.verdict or ("auto-closed" if case.closer else case.state))
+
+
 def with_worst(cases: Sequence[Case]) -> list[tuple[Case, Severity | None]]:
     """Each with the worst severity that is merged into it, if that is above its own."""
-    members = Case.objects.filter(lead__in=[case.pk for case in cases if case.member_count])
-    worst = dict(members.order_by().values_list("lead").annotate(Max("severity")))
+    worst = {}
+    if leads := [case.pk for case in cases if case.member_count]:
+        members = Case.objects.filter(lead__in=leads).order_by()
+        worst = dict(members.values_list("lead").annotate(Max("severity")))
     return [
         (case, Severity(worst[case.pk]) if worst.get(case.pk, 0) > case.severity else None)
         for case in cases
@@ -57,7 +82,11 @@ def with_worst(cases: Sequence[Case]) -> list[tuple[Case, Severity | None]]:
 
 
 def worst_member(case: Case) -> Severity | None:
-    return with_worst([case])[0][1] if case.member_count else None
+    return with_worst([case])[0][1]
+
+
+def _worst(worst: Severity | None) -> str:
+    return render_to_string("console/case/worst.html", {"worst": worst}) if worst else ""
 
 
 def _time(case: Case) -> str:

@@ -1,9 +1,11 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.models import User
+from common.prepared import prepared
 from console import words
 from trail.models import Entry
 from triage import audits, rights
@@ -23,7 +25,8 @@ class Line:
 def lines(entries: Iterable[Entry]) -> list[Line]:
     """Entries with their actors. Select their `note` with them."""
     entries = list(entries)
-    users = User.objects.in_bulk({entry.actor_id for entry in entries} - {None})
+    ids = {entry.actor_id for entry in entries if entry.actor_id}
+    users: dict[int | None, User] = {user.pk: user for user in (_users(ids) if ids else ())}
     return [
         Line(entry, users.get(entry.actor_id), entry.note.text if hasattr(entry, "note") else "")
         for entry in entries
@@ -38,7 +41,22 @@ def visible_entries(user: User) -> QuerySet[Entry]:
     return entries.filter(queue_id__in=[queue.pk for queue in rights.queues_of(user)])
 
 
-def latest(limit: int, **subject: object) -> list[Line]:
-    """The last entries about a case or a proposal, oldest first."""
-    entries = Entry.objects.filter(**subject).select_related("note").order_by("-pk")[:limit]
-    return lines(entries)[::-1]
+def latest(limit: int, about: Literal["case", "proposal"], ids: Sequence[int]) -> list[Line]:
+    """The last entries about some cases or proposals, oldest first."""
+    if len(ids) == 1:
+        return lines(_about_one(ids[0], about=about, limit=limit))[::-1]
+    return lines(_newest(limit, {f"{about}_id__in": ids}))[::-1]
+
+
+def _newest(limit: int, subject: dict[str, object]) -> QuerySet[Entry]:
+    return Entry.objects.filter(**subject).select_related("note").order_by("-pk")[:limit]
+
+
+@prepared
+def _about_one(id: int, *, about: str, limit: int) -> QuerySet[Entry]:
+    return _newest(limit, {f"{about}_id": id})
+
+
+@prepared
+def _users(ids: Collection[int]) -> QuerySet[User]:
+    return User.objects.filter(pk__among=ids)

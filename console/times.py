@@ -2,6 +2,10 @@
 
 from datetime import datetime, timedelta
 
+from django.utils.dates import MONTHS_3
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.timezone import localtime
 from django.utils.translation import gettext
 
 from common import clock
@@ -28,3 +32,23 @@ def left(deadline: datetime) -> str:
     gap = deadline - clock.now()
     words = gettext("{span} left") if gap > timedelta(0) else gettext("{span} late")
     return words.format(span=span(gap))
+
+
+def when(moment: datetime) -> SafeString:
+    return marked(moment, ago_or_ahead(moment))
+
+
+def exactly(moment: datetime) -> SafeString:
+    moment = localtime(moment)
+    year = "" if moment.year == clock.now().astimezone(moment.tzinfo).year else f" {moment.year}"
+    return marked(moment, f"{moment.day} {MONTHS_3[moment.month].title()}{year}, {moment:%H:%M:%S}")
+
+
+def in_full(moment: datetime) -> str:
+    return f"{localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
+
+
+def marked(moment: datetime, text: str) -> SafeString:
+    """With the exact time on hover."""
+    exact = in_full(moment)
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)

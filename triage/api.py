@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import Field, Query, Router, Schema
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BaseModel, BeforeValidator
 
 from accounts.models import User
 from accounts.tokens import TokenRequest
@@ -32,7 +32,8 @@ class ReceiptOut(Schema):
     skipped: int = 0
 
 
-class CaseOut(Schema):
+# Not ninja's Schema, whose look at each field takes ten times as long over a page of 200.
+class CaseOut(BaseModel):
     id: int
     kind: Literal["alerts", "request"]
     title: str
@@ -57,7 +58,7 @@ class CaseOut(Schema):
     snoozed_until: datetime | None
 
 
-class CasePage(Schema):
+class CasePage(BaseModel):
     items: list[CaseOut]
     next: str | None
 
@@ -173,7 +174,7 @@ def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]
 
 @router.get("/cases/{id}", response=CaseOut)
 def get_case(request: TokenRequest, id: int) -> dict[str, Any]:
-    case = selectors.one(selectors.visible_cases(request.auth), id)
+    case = selectors.one(request.auth, id)
     return for_a_reader([case], request.auth)[0]
 
 
@@ -203,6 +204,6 @@ def claim_case(request: TokenRequest, id: int, body: Body | None = None) -> dict
 def for_a_reader(cases: list[Case], reader: User) -> list[dict[str, Any]]:
     """One who has yet to audit a case is not told why it closed."""
     closed = [case.pk for case in cases if case.is_auto_closed]
-    blind = set(audits.owed_by(reader).filter(case__among=closed).values_list("case", flat=True))
+    blind = audits.unanswered(reader, closed)
     hidden = {"reason": audits.WITHHELD, "reason_code": None, "closer": None}
     return [describe(case) | (hidden if case.pk in blind else {}) for case in cases]

@@ -6,6 +6,6 @@ class TriageConfig(AppConfig):
     name = "triage"
 
     def ready(self) -> None:
-        from triage.search import ensure_indexes
+        from triage.trigrams import ensure_indexes
 
         post_migrate.connect(ensure_indexes, sender=self)

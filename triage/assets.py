@@ -1,9 +1,12 @@
 """Which assets a case is about, and keeping the list of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from common.errors import Invalid
+from common.prepared import prepared
 from triage.models import Asset, AssetName
 from triage.vocabulary import Criticality, Entity
 
@@ -26,9 +29,7 @@ class Inventory:
         keys = {key for entity in entities for key in (entity.key, *likely_names(entity))}
         self._listed = {
             key: AssetFact(name, owner, Criticality(criticality), listed=True)
-            for key, name, owner, criticality in AssetName.objects.filter(
-                key__among=keys
-            ).values_list("key", "asset__name", "asset__owner", "asset__criticality")
+            for key, name, owner, criticality in (_named(keys) if keys else ())
         }
 
     def of(self, entities: Sequence[Entity]) -> list[AssetFact]:
@@ -47,6 +48,12 @@ class Inventory:
         guess = next(filter(None, map(self._listed.get, likely_names(entity))), None)
         # A guess may raise the stakes, and never lower them.
         return guess if guess and guess.criticality >= Criticality.MEDIUM else None
+
+
+@prepared
+def _named(keys: Collection[str]) -> QuerySet[AssetName, tuple[str, str, str, int]]:
+    names = AssetName.objects.filter(key__among=keys)
+    return names.values_list("key", "asset__name", "asset__owner", "asset__criticality")
 
 
 def index_names(assets: Sequence[Asset]) -> None:

@@ -1,9 +1,12 @@
 """Who checks which automatic close, and what their answer does."""
 
-from django.db.models import Q, QuerySet
+from collections.abc import Collection
+
+from django.db.models import QuerySet
 
 from accounts.models import User
 from common import clock
+from common.prepared import prepared
 from trail import services as trail
 from trail.events import Event
 from triage import autonomy, lifecycle, rights
@@ -21,7 +24,14 @@ def waiting_for(user: User) -> QuerySet[Audit]:
 
 def blinds(user: User, case: Case) -> bool:
     """Whether `user` has yet to audit the case, and so must not be told why it closed."""
-    return bool(case.sampled_closer) and _theirs(user).filter(case=case, answered_at=None).exists()
+    return bool(case.sampled_closer and unanswered(user, [case.pk]))
+
+
+def unanswered(user: User, case_ids: Collection[int]) -> set[int]:
+    """Those of the cases that `user` has yet to audit."""
+    if not (case_ids and rights.supervised_by(user)):
+        return set()
+    return set(_unanswered(case_ids, *_remit(user)))
 
 
 def owed_by(user: User) -> QuerySet[Audit]:
@@ -58,9 +68,31 @@ def take_back(case: Case) -> None:
 
 
 def _theirs(user: User) -> QuerySet[Audit]:
+    queue_ids, own = _remit(user)
+    return _not_of(own).filter(queue__in=queue_ids)
+
+
+def _remit(user: User) -> tuple[list[int], list[str]]:
     """Supervisors audit, but no rule that they have owned if the queue has another supervisor."""
-    queues = rights.supervised_by(user)
-    own = Rule.objects.filter(versions__owner=user, queue__in=queues).distinct()
+    queue_ids = [queue.pk for queue in rights.supervised_by(user)]
+    own = _ever_owned(user.pk, queue_ids) if queue_ids else []
     shared = rights.with_other_supervisors(user, {rule.queue_id for rule in own})
-    theirs = Q(closer__in=[rule.closer for rule in own if rule.queue_id in shared])
-    return Audit.objects.filter(queue__in=queues).exclude(theirs)
+    return queue_ids, [rule.closer for rule in own if rule.queue_id in shared]
+
+
+def _not_of(closers: Collection[str]) -> QuerySet[Audit]:
+    return Audit.objects.exclude(closer__among=closers)
+
+
+@prepared
+def _ever_owned(user_id: int, queue_ids: Collection[int]) -> QuerySet[Rule]:
+    owned = Rule.objects.filter(versions__owner=user_id, queue__among=queue_ids)
+    return owned.only("name", "queue").distinct()
+
+
+@prepared
+def _unanswered(
+    case_ids: Collection[int], queue_ids: Collection[int], own: Collection[str]
+) -> QuerySet[Audit, int]:
+    audits = _not_of(own).filter(case__among=case_ids, queue__among=queue_ids, answered_at=None)
+    return audits.values_list("case", flat=True)

@@ -1,15 +1,17 @@
 """What a rule would have closed, had it been there."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from django.db.models import Q
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
+from common.prepared import prepared
 from triage import conditions, gate, rules
 from triage.assets import Inventory
 from triage.lookups import Lookups
-from triage.models import Case, Rule
-from triage.vocabulary import Entity, Verdict
+from triage.models import Alert, Case, Rule
+from triage.vocabulary import Verdict
 
 # Enough to show what a rule does, and few enough to try while someone types.
 RECENT = 1_000
@@ -44,28 +46,52 @@ class Backtest:
 
 def run(rule: Rule) -> Backtest:
     """A window's times are left out: the past shows what its condition takes in."""
-    mine = Case.objects.filter(queue=rule.queue, source__isnull=False)
-    about = mine.values_list("pk", "entities")
-    real = list(about.filter(verdict=Verdict.REAL).order_by("-last_seen")[:REAL])
-    tried = dict([*real, *about.order_by("-started_at", "-pk")[:RECENT]])
-    inventory = Inventory(Entity(*pair) for pairs in tried.values() for pair in pairs)
+    real = _real(rule.queue_id)
+    tried = list(dict.fromkeys([*real, *_recent(rule.queue_id)]))
+    condition, result = conditions.compiled(rule.condition), Backtest(len(tried), len(real))
     cases = Case.objects.only(
         "queue", "title", "entities", "verdict", "state", "claimed_by", "last_seen", "severity"
     )
-    holds, result = conditions.compiled(rule.condition).holds, Backtest(len(tried), len(real))
-    matches: dict[int, bool] = {}
-    for case_id, values in rules.alerts_as_variables(
-        Q(case__among=tried), [rule.condition], inventory, Lookups(cases.filter(pk__among=tried))
-    ):
-        try:
-            matches[case_id] = matches.get(case_id, True) and holds(values)
-        except conditions.ConditionError as error:
-            matches[case_id] = False
-            result.errors[str(error)] += 1
-    matching = {case.pk: case for case in cases.filter(pk__among=[*filter(matches.get, tried)])}
-    for case in (matching[pk] for pk in tried if pk in matching):
+    all_tried = cases.filter(pk__among=tried)
+    known = _inventory(all_tried if condition.reads("asset") else ()), Lookups(all_tried)
+
+    def passing(alerts: Q) -> list[int]:
+        matches: dict[int, bool] = {}
+        for case_id, values in rules.alerts_as_variables(alerts, [rule.condition], *known):
+            try:
+                matches[case_id] = matches.get(case_id, True) and condition.holds(values)
+            except conditions.ConditionError as error:
+                matches[case_id] = False
+                result.errors[str(error)] += 1
+        return list(filter(matches.get, tried))
+
+    # One alert rules most cases out, however many they have.
+    firing = Alert.objects.filter(case=OuterRef("pk"), is_resolved=False).values("pk")
+    ids = passing(Q(pk__in=all_tried.values(one=Subquery(firing[:1]))))
+    ids = passing(Q(case__among=ids))
+    matching = {case.pk: case for case in cases.filter(pk__among=ids)}
+    inventory = _inventory(matching.values())
+    for case in (matching[pk] for pk in ids):
         if gate.bars(inventory.of(case.entity_list), rules.written_for(rule)):
             result.on_critical_assets += 1
         else:
             result.closed.append(case)
     return result
+
+
+def _inventory(cases: Iterable[Case]) -> Inventory:
+    return Inventory(entity for case in cases for entity in case.entity_list)
+
+
+def _ids(queue_id: int) -> QuerySet[Case, int]:
+    return Case.objects.filter(queue=queue_id, source__isnull=False).values_list("pk", flat=True)
+
+
+@prepared
+def _real(queue_id: int) -> QuerySet[Case, int]:
+    return _ids(queue_id).filter(verdict=Verdict.REAL).order_by("-last_seen")[:REAL]
+
+
+@prepared
+def _recent(queue_id: int) -> QuerySet[Case, int]:
+    return _ids(queue_id).order_by("-started_at", "-pk")[:RECENT]

@@ -5,12 +5,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain
+from typing import Any
 
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Q, QuerySet
 
+from common.prepared import prepared
 from triage import sightings, tallies
 from triage.models import Case
 from triage.placing import hour_of
+from triage.vocabulary import Verdict
 
 RELATED_LIMIT = 20
 # Of a long case, the last day is what "at the same time" means.
@@ -43,16 +46,15 @@ class History:
 def histories(cases: Sequence[Case]) -> dict[int, History]:
     counts = tallies.of(cases)
     said: dict[str, Record] = defaultdict(Record)
-    answered = Case.objects.filter(
-        pattern__among={case.pattern for case in cases}, verdict_at__isnull=False
-    )
-    if len(cases) == 1:
-        answered = answered.exclude(pk=cases[0].pk)
-    for pattern, key, verdict, number, latest in answered.values_list(
-        "pattern", "key", "verdict"
-    ).annotate(Count("pk"), Max("verdict_at")):
-        said[pattern].add_verdicts(verdict, number, latest)
-        said[key].add_verdicts(verdict, number, latest)
+    in_hand = cases[0].pk if len(cases) == 1 else 0
+    rows = _verdicts({case.pattern for case in cases}, in_hand, by="pattern")
+    answered = {row[0] for row in rows}
+    if keys := {case.key for case in cases if case.pattern in answered}:
+        rows += _verdicts(keys, in_hand, by="key")
+    for key, *counts_and_times in rows:
+        for at, verdict in enumerate(Verdict.values):
+            if number := counts_and_times[2 * at]:
+                said[key].add_verdicts(verdict, number, counts_and_times[2 * at + 1])
 
     nothing = Record()
 
@@ -71,10 +73,29 @@ def histories(cases: Sequence[Case]) -> dict[int, History]:
 
 
 def earlier_verdicts(case: Case, limit: int) -> list[Case]:
-    answered = Case.objects.filter(pattern=case.pattern, verdict_at__isnull=False)
+    return _last_answered(case.pattern, case.pk, limit=limit)
+
+
+def _answered(but_id: int) -> QuerySet[Case]:
+    return Case.objects.filter(verdict_at__isnull=False).exclude(pk=but_id)
+
+
+@prepared
+def _verdicts(keys: Collection[str], but_id: int, *, by: str) -> QuerySet[Case, Any]:
+    """Each with the count and last time of each verdict. Grouping by verdict would sort them."""
+    figures = {
+        f"{verdict}_{of.name}": of("verdict_at", filter=Q(verdict=verdict))
+        for verdict in Verdict.values
+        for of in (Count, Max)
+    }
+    return _answered(but_id).filter(**{f"{by}__among": keys}).values_list(by).annotate(**figures)
+
+
+@prepared
+def _last_answered(pattern: str, but_id: int, *, limit: int) -> QuerySet[Case]:
     said = ("entities", "verdict", "verdict_at", "verdict_by__username", "verdict_by__full_name")
-    others = answered.exclude(pk=case.pk).select_related("verdict_by").only(*said)
-    return list(others.order_by("-verdict_at")[:limit])
+    others = _answered(but_id).filter(pattern=pattern).select_related("verdict_by").only(*said)
+    return others.order_by("-verdict_at")[:limit]
 
 
 def related(

@@ -48,6 +48,13 @@ def took(place: int) -> Q:
     return Q(counted_as__endswith=f" {place}", verdict_at__isnull=False)
 
 
+def answered(queue: Queue, **figure: object) -> Q:
+    """The cases with a verdict that some figures count, in a way that an index can find."""
+    rows = Figure.objects.filter(queue=queue, cases__gt=0, **figure)
+    names = [_name(queue.pk, *row) for row in rows.values_list("day", "outcome", "is_open", "took")]
+    return Q(counted_as__among=names, verdict_at__isnull=False)
+
+
 class Period:
     """The cases that began in a queue's last so many days, by UTC."""
 
@@ -79,4 +86,8 @@ class Period:
 def _row(case: Case) -> str:
     outcome = case.verdict or (AUTO if case.closer else DONE if case.is_closed else WAITING)
     place = 1 + bisect_left(SPANS, case.verdict_at - case.started_at) if case.verdict_at else 0
-    return f"{case.queue_id} {case.started_at.date()} {outcome} {not case.is_closed:d} {place}"
+    return _name(case.queue_id, case.started_at.date(), outcome, not case.is_closed, place)
+
+
+def _name(queue_id: int, day: date, outcome: str, is_open: bool, place: int) -> str:
+    return f"{queue_id} {day} {outcome} {is_open:d} {place}"

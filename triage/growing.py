@@ -19,6 +19,7 @@ GROWING = (
     "title title_values entities search_text severity priority alert_count first_seen last_seen "
     "resolved_at has_state version due_at changes respond_by snoozed_until wake_at"
 ).split()
+SIGHTING = ["entity", "queue", "hour", "case"]
 # For so long after it closed, a case may take in more of the same without being judged again.
 ABSORBS_FOR = timedelta(hours=2)
 Judge = Callable[[Sequence[Case]], None]
@@ -124,9 +125,10 @@ def save(grown: list[Growth], *, counted: bool, judge: Judge | None = None) -> N
     if not counted:
         figures.count_alerts(Counter(each.case.queue_id for each in grown for _ in each.alerts))
     new = [each for each in grown if each.case.pk is None]
+    old = [each for each in grown if each.case.pk is not None]
     started = [each.case for each in new]
     counts = tallies.add([(each.case, 0 if counted else len(each.alerts)) for each in grown])
-    bulk.save([each.case for each in grown if each.case.pk is not None], GROWING)
+    bulk.save([each.case for each in old], GROWING)
     bulk.number(started)
     trail.record(
         *(lifecycle.entry(Event.CASE_STARTED, e.case, source=e.alerts[0].source.name) for e in new)
@@ -139,20 +141,24 @@ def save(grown: list[Growth], *, counted: bool, judge: Judge | None = None) -> N
         ["case", "joined"],
         ((each.case.pk, each.case.version, alert.id) for each in grown for alert in each.alerts),
     )
-    sightings = {
-        (entity.key, each.case.queue_id, hour, each.case.pk)
-        for each in grown
-        for entities, hour in {(tuple(a.entities), hour_of(a.occurred_at)) for a in each.alerts}
-        for entity in entities
-    }
-    columns = ["entity", "queue", "hour", "case"]
-    bulk.insert(Sighting, columns, sorted(sightings), on_conflict="DO NOTHING")
+    bulk.insert(Sighting, SIGHTING, _sightings(new))
+    bulk.insert(Sighting, SIGHTING, _sightings(old), on_conflict="DO NOTHING")
     if judge is None:
         bulk.create(started)
     elif due := [each.case for each in grown if each.case.due_at]:
         for case in due:
             case.tallies = counts
         judge(due)
+
+
+def _sightings(grown: list[Growth]) -> list[tuple[str, int, int, int]]:
+    seen = {
+        (entity.key, each.case.queue_id, hour, each.case.pk)
+        for each in grown
+        for entities, hour in {(tuple(a.entities), hour_of(a.occurred_at)) for a in each.alerts}
+        for entity in entities
+    }
+    return sorted(seen)
 
 
 def _tell_leads(grown: list[Growth]) -> None:

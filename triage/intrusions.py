@@ -1,14 +1,15 @@
 """Which cases look like parts of one story, and which entities a real one has touched."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from triage import sightings
+from common.prepared import prepared
+from triage import lifecycle, sightings
 from triage.assets import likely_names
-from triage.models import AssetName, Case
+from triage.models import IN_A_LINE, AssetName, Case
 from triage.placing import hour_of
 from triage.sightings import Slot
 from triage.vocabulary import Entity, Verdict
@@ -34,7 +35,11 @@ class Group:
         return any(case.verdict == Verdict.REAL for case in self.cases)
 
 
-def offered(case: Case, among: QuerySet[Case]) -> Group | None:
+def _unmerged() -> QuerySet[Case]:
+    return lifecycle.waiting().filter(lead=None)
+
+
+def offered(case: Case, among: Callable[[], QuerySet[Case]] = _unmerged) -> Group | None:
     """Those of `among` that share an uncommon entity with `case` or its members, within hours."""
     members = list(case.members.all()) if case.member_count else []
     story = [case, *members]
@@ -42,12 +47,11 @@ def offered(case: Case, among: QuerySet[Case]) -> Group | None:
     last = hour_of(max(each.last_seen for each in story)) + WITHIN_HOURS
     entities = list(dict.fromkeys(e for each in story for e in each.entity_list))
     keys = _with_aliases(spellings(entities[:ENTITIES_FOLLOWED]))
-    others = among.filter(queue=case.queue_id).exclude(pk__in=[each.pk for each in story])
 
     def on(wanted: set[str]) -> list[Case]:
         slots = (Slot(key, case.queue_id, first, last) for key in wanted)
-        ids = sightings.cases_in(slots, 4 * OFFERED)
-        return list(others.filter(pk__among=ids).order_by("first_seen", "pk")[:OFFERED])
+        ids = sightings.cases_in(slots, 4 * OFFERED) - {each.pk for each in story}
+        return _earliest(ids, case.queue_id, among=among) if ids else []
 
     if not (keys and (found := on(keys))):
         return None
@@ -58,6 +62,14 @@ def offered(case: Case, among: QuerySet[Case]) -> Group | None:
         found = on(wanted)
     names = {e.key: e.value for each in found for e in each.entity_list if e.key in wanted}
     return Group(found, list(names.values())) if found else None
+
+
+@prepared
+def _earliest(
+    ids: Collection[int], queue_id: int, *, among: Callable[[], QuerySet[Case]]
+) -> QuerySet[Case]:
+    cases = among().filter(pk__among=ids, queue=queue_id).only(*IN_A_LINE)
+    return cases.order_by("first_seen", "pk")[:OFFERED]
 
 
 def entities_under_attack(queue_ids: Collection[int]) -> dict[int, set[str]]:
@@ -83,8 +95,13 @@ def names_of(name: str) -> set[str]:
 
 
 def _with_aliases(keys: set[str]) -> set[str]:
-    assets = AssetName.objects.filter(key__in=keys).values("asset")
-    return keys | set(AssetName.objects.filter(asset__in=assets).values_list("key", flat=True))
+    return keys.union(_aliases(keys))
+
+
+@prepared
+def _aliases(keys: Collection[str]) -> QuerySet[AssetName, str]:
+    assets = AssetName.objects.filter(key__among=keys).values("asset")
+    return AssetName.objects.filter(asset__in=assets).values_list("key", flat=True)
 
 
 def _same_machine(cases: Sequence[Case]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 from accounts.models import User
 from common import bulk, clock
 from common.errors import Conflict, Invalid, NotFound
+from common.prepared import prepared
 from common.text import shorten, written
 from common.wake import wake
 from trail import services as trail
@@ -35,7 +36,12 @@ class Advice:
 
 
 def front_desk() -> Queue | None:
-    return Queue.objects.filter(is_front_desk=True, is_active=True).first()
+    return next(iter(_front_desks()), None)
+
+
+@prepared
+def _front_desks() -> QuerySet[Queue]:
+    return Queue.objects.filter(is_front_desk=True, is_active=True).order_by("pk")
 
 
 def destinations() -> QuerySet[Queue]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from enum import StrEnum
+from typing import Any
 
 from django.contrib.auth.models import Group
 from django.db.models import QuerySet
@@ -12,6 +13,7 @@ from guardian.shortcuts import assign_perm, get_groups_with_perms, remove_perm
 
 from accounts.models import User
 from common.errors import Forbidden, NotFound
+from common.prepared import prepared
 from triage.models import Queue
 
 
@@ -24,6 +26,10 @@ class Role(StrEnum):
 def queues_of(user: User) -> list[Queue]:
     """The queues that `user` sees. To change anything in one, ask `works`."""
     return _holding(user, *Role)
+
+
+def ids_of(user: User) -> list[int]:
+    return [queue.pk for queue in queues_of(user)]
 
 
 def works(user: User, queue_id: int) -> bool:
@@ -77,15 +83,7 @@ def require_supervisor(user: User, queue: Queue) -> None:
 
 def with_other_supervisors(user: User, queue_ids: Collection[int]) -> set[int]:
     """Those of the queues that some other person supervises too."""
-    if not queue_ids:
-        return set()
-    others = User.objects.filter(is_active=True, is_service=False).exclude(pk=user.pk)
-    grants = GroupObjectPermission.objects.filter(
-        permission__codename=Role.SUPERVISOR,
-        object_pk__in=[str(pk) for pk in queue_ids],
-        group__user__in=others,
-    )
-    return set(map(int, grants.values_list("object_pk", flat=True)))
+    return set(map(int, _supervised_by_others(user.pk))) & {*queue_ids} if queue_ids else set()
 
 
 def groups_in(queue: Queue, role: Role) -> list[str]:
@@ -125,7 +123,26 @@ def _roles_of(user: User) -> list[tuple[Queue, set[str]]]:
         set(Role) if user.is_superuser else {Role.AUDITOR} if user.sees_whole_desk else set()
     )
     held: dict[int, set[str]] = defaultdict(set)
-    grants = GroupObjectPermission.objects.filter(group__user=user)
-    for pk, role in grants.values_list("object_pk", "permission__codename"):
+    for pk, role in _grants(user.pk):
         held[int(pk)].add(role)
-    return [(queue, held[queue.pk] | everywhere) for queue in Queue.objects.order_by("name")]
+    return [(queue, held[queue.pk] | everywhere) for queue in _queues()]
+
+
+@prepared
+def _queues() -> QuerySet[Queue]:
+    return Queue.objects.order_by("name")
+
+
+@prepared
+def _grants(user_id: int) -> QuerySet[Any, tuple[str, str]]:
+    grants: QuerySet[Any] = GroupObjectPermission.objects.filter(group__user=user_id)
+    return grants.values_list("object_pk", "permission__codename")
+
+
+@prepared
+def _supervised_by_others(user_id: int) -> QuerySet[Any, str]:
+    others = User.objects.filter(is_active=True, is_service=False).exclude(pk=user_id)
+    grants: QuerySet[Any] = GroupObjectPermission.objects.filter(
+        permission__codename=Role.SUPERVISOR, group__user__in=others
+    )
+    return grants.values_list("object_pk", flat=True).distinct()

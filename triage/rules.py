@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Q, QuerySet
+import orjson
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils.translation import gettext
 
 from accounts.models import User
@@ -60,10 +62,10 @@ def alerts_as_variables(
     ]
     looks_up = reads_lookups(texts)
     rows = Alert.objects.filter(which, is_resolved=False).values(
-        "case", "title", "severity", "entities", "source__name", *extra
+        "case", "title", "severity", "source__name", *extra, named=Cast("entities", TextField())
     )
     for row in rows.distinct():
-        entities = [Entity(*pair) for pair in row["entities"]]
+        entities = [Entity(*pair) for pair in orjson.loads(row["named"])]
         yield (
             row["case"],
             conditions.variables(

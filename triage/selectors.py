@@ -1,12 +1,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import QuerySet
+from django.db.models import BigIntegerField, QuerySet
 from django.utils.translation import gettext, pgettext
 
 from accounts.models import User
 from accounts.services import require_person
 from common.errors import Conflict, Invalid, NotFound
+from common.prepared import prepared
 from triage import lifecycle, rights
 from triage.models import Case, DeadLetter
 
@@ -17,23 +18,25 @@ def visible_cases(user: User) -> QuerySet[Case]:
     return Case.objects.filter(queue__in=rights.queues_of(user))
 
 
-def one(cases: QuerySet[Case], case_id: int) -> Case:
+def one(user: User, case_id: int) -> Case:
     """A case that the asker may not see is refused in the same words as one that is not there."""
-    try:
-        return cases.get(pk=case_id)
-    except Case.DoesNotExist:
-        raise NotFound(
-            gettext("There is no case {case_id} in your queues.").format(case_id=case_id)
-        ) from None
+    for case in _with_id(case_id) if 0 < case_id <= BigIntegerField.MAX_BIGINT else ():
+        if rights.sees(user, case.queue_id):
+            return case
+    raise NotFound(gettext("There is no case {case_id} in your queues.").format(case_id=case_id))
+
+
+@prepared
+def _with_id(case_id: int) -> QuerySet[Case]:
+    return Case.objects.filter(pk=case_id).select_related("queue", "source", "claimed_by")
 
 
 @contextmanager
 def changing(case_id: int, actor: User) -> Iterator[Case]:
     """A case that this person is about to change, read afresh inside `changing_cases()`."""
     require_person(actor)
-    visible = visible_cases(actor)
     with lifecycle.changing_cases():
-        case = one(visible, case_id)
+        case = one(actor, case_id)
         rights.require_worker(actor, case.queue_id)
         yield case
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import orjson
 from django.db import connection
 
+from common import bulk
+
 _OF_A_SLOT = (
     "SELECT case_id FROM triage_sighting WHERE entity = {} AND queue_id = {} "
     "AND hour BETWEEN {} AND {} ORDER BY hour DESC, case_id DESC LIMIT {{limit:d}}"
@@ -33,9 +35,8 @@ class Slot(NamedTuple):
 def newest(slots: Iterable[Slot], limit: int) -> dict[Slot, list[int]]:
     """Each slot stops at `limit`, so an entity that is in every case costs no more than another."""
     wanted, seen = list(set(slots)), defaultdict(list)
-    with connection.cursor() as cursor:
-        given = orjson.dumps(wanted, default=tuple).decode()
-        cursor.execute(_NEWEST[connection.vendor].format(limit=limit), [given])
+    given = orjson.dumps(wanted, default=tuple).decode()
+    with bulk.executed(_NEWEST[connection.vendor].format(limit=limit), [given]) as cursor:
         for place, case_id in cursor.fetchall():
             seen[wanted[place]].append(case_id)
     return seen

@@ -1,11 +1,15 @@
 """Running counts of how often each signature is seen, in all and on each entity."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from operator import attrgetter
+from typing import Any
+
+from django.db.models import QuerySet
 
 from common import bulk
+from common.prepared import prepared
 from triage.models import Case, Tally
 
 
@@ -34,9 +38,12 @@ def of(cases: Sequence[Case]) -> dict[str, Count]:
 
 def _read(cases: Sequence[Case]) -> dict[str, Count]:
     keys = {key for case in cases for key in (case.pattern, case.key)}
-    return {
-        row[0]: Count(*row) for row in Tally.objects.filter(key__among=keys).values_list(*FIELDS)
-    }
+    return {row[0]: Count(*row) for row in _rows(keys)}
+
+
+@prepared
+def _rows(keys: Collection[str]) -> QuerySet[Tally, Any]:
+    return Tally.objects.filter(key__among=keys).values_list(*FIELDS)
 
 
 def add(grown: Sequence[tuple[Case, int]]) -> dict[str, Count]:
@@ -44,6 +51,7 @@ def add(grown: Sequence[tuple[Case, int]]) -> dict[str, Count]:
     and is told its `silence`. Call it inside `changing_cases()`.
     """
     tallies = _read([case for case, _ in grown])
+    known = len(tallies)
     for case, alerts in grown:
         pattern, spreads, is_new = tallies.get(case.pattern), case.key not in tallies, not case.pk
         if is_new and pattern:
@@ -55,5 +63,7 @@ def add(grown: Sequence[tuple[Case, int]]) -> dict[str, Count]:
             tally.alerts += alerts
             tally.since, tally.last = min(tally.since, at), max(tally.last, case.last_seen)
             tally.entities += spreads
-    bulk.insert(Tally, FIELDS, map(attrgetter(*FIELDS), tallies.values()), on_conflict=REPLACE)
+    rows = list(map(attrgetter(*FIELDS), tallies.values()))
+    bulk.insert(Tally, FIELDS, rows[:known], on_conflict=REPLACE)
+    bulk.insert(Tally, FIELDS, rows[known:])
     return tallies

@@ -41,7 +41,7 @@ def pack(request: Request) -> StreamingHttpResponse:
 @require_GET
 @signed_in
 def case_record(request: Request, id: int) -> HttpResponse:
-    case = selectors.one(selectors.visible_cases(request.user), id)
+    case = selectors.one(request.user, id)
     context = record.of(case, request.user)
     files.note("record", request.user, case=case)
     return render(request, "console/exports/record.html", context)

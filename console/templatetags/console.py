@@ -3,17 +3,16 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django import template
-from django.utils import dateformat, formats
+from django.utils import formats
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
-from django.utils.timezone import get_current_timezone_name, localtime
+from django.utils.timezone import get_current_timezone_name
 from django.utils.translation import gettext
 
 from accounts import doors
 from agents.runbooks import reading
 from approvals.arguments import shown
-from common import clock
-from console import rows, times, words
+from console import deeds, rows, times, words
 from console.charts import Part
 
 register = template.Library()
@@ -21,6 +20,12 @@ register.filter("shown", shown)
 register.filter("word", words.word)
 register.filter("translated", words.translated)
 register.filter("span", times.span)
+register.filter("when", times.when)
+register.filter("exactly", times.exactly)
+register.filter("in_full", times.in_full)
+register.filter("as_shown", deeds.as_shown)
+register.filter("outcome", rows.outcome)
+register.simple_tag(rows.line)
 register.simple_tag(rows.drawn, name="row")
 register.filter("with_worst", rows.with_worst)
 register.filter("worst_member", rows.worst_member)
@@ -29,32 +34,9 @@ register.filter("ready_to_type", doors.ready_to_type)
 register.filter("way_back", doors.way_back)
 
 
-@register.filter
-def when(moment: datetime) -> SafeString:
-    """How long ago or from now, with the exact time on hover."""
-    return _time(moment, times.ago_or_ahead(moment))
-
-
-@register.filter
-def exactly(moment: datetime) -> SafeString:
-    moment = localtime(moment)
-    year = "" if moment.year == localtime(clock.now()).year else f" {moment.year}"
-    return _time(moment, f"{moment.day} {dateformat.format(moment, 'M')}{year}, {moment:%H:%M:%S}")
-
-
-@register.filter
-def in_full(moment: datetime) -> str:
-    return f"{localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
-
-
 @register.simple_tag
 def zone() -> str:
     return get_current_timezone_name()
-
-
-def _time(moment: datetime, text: str) -> SafeString:
-    exact = in_full(moment)
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
 
 
 @register.filter
@@ -88,7 +70,7 @@ def passage(text: str, file_name: str) -> SafeString:
 
 @register.filter
 def left(deadline: datetime) -> SafeString:
-    return _time(deadline, times.left(deadline))
+    return times.marked(deadline, times.left(deadline))
 
 
 @register.filter

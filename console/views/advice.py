@@ -19,7 +19,7 @@ PARTS = ("investigation", "conversation", "lookups")
 @signed_in
 def part(request: Request, id: int) -> HttpResponse:
     user, form, name = request.user, request.POST, request.GET.get("part")
-    case = selectors.one(selectors.visible_cases(user).select_related("queue"), id)
+    case = selectors.one(user, id)
     evidence = Evidence(case, user)
     if name not in PARTS or (evidence.audit and name != "lookups"):
         raise NotFound(gettext("The case has no such part."))

@@ -156,5 +156,5 @@ def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
         "case": proposal.case,
         "sees_case": bool(proposal.case and rights.sees(user, proposal.case.queue_id)),
         "evidence": Evidence(proposal.case, user) if proposal.case else None,
-        "lines": timeline.latest(ENTRIES_SHOWN, proposal_id=proposal.pk),
+        "lines": timeline.latest(ENTRIES_SHOWN, "proposal", [proposal.pk]),
     }

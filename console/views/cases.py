@@ -23,7 +23,7 @@ RELISTING = ("undo", "merge", "split-off")
 @require_GET
 @signed_in
 def case(request: Request, id: int) -> HttpResponse:
-    case = _case(request, id)
+    case = selectors.one(request.user, id)
     tab = "auto" if case.is_auto_closed else "closed" if case.is_closed else "open"
     listing = Listing.asked_for(request, case.queue, default_tab=tab)
     context = {"listing": listing, "case": case, "evidence": Evidence(case, request.user)}
@@ -35,10 +35,8 @@ def case(request: Request, id: int) -> HttpResponse:
 @signed_in
 def alerts(request: Request, id: int) -> HttpResponse:
     # Those whom a proposal has reached see its evidence in full.
-    evidence_for = (
-        visible_proposals(request.user).filter(case__in=Case.objects.filter(pk=id)).first()
-    )
-    case = evidence_for.case if evidence_for and evidence_for.case else _case(request, id)
+    proposal = visible_proposals(request.user).filter(case__in=Case.objects.filter(pk=id)).first()
+    case = (proposal and proposal.case) or selectors.one(request.user, id)
     last = case.alerts.filter(pk=number(request.GET.get("after")) or 0).first()
     if last is None:
         raise NotFound(gettext("That alert is no longer in this case."))
@@ -56,7 +54,7 @@ def alerts(request: Request, id: int) -> HttpResponse:
 @signed_in
 def activity(request: Request, id: int) -> HttpResponse:
     """The parts of a case that move while a proposal is under way."""
-    case = _case(request, id)
+    case = selectors.one(request.user, id)
     context = {"case": case, "evidence": Evidence(case, request.user)}
     return render(request, "console/case/activity_update.html", context)
 
@@ -64,7 +62,7 @@ def activity(request: Request, id: int) -> HttpResponse:
 @require_POST
 @signed_in
 def act(request: Request, id: int) -> HttpResponse:
-    before, user, do = _case(request, id), request.user, request.POST.get("do")
+    before, user, do = selectors.one(request.user, id), request.user, request.POST.get("do")
     listing = Listing.asked_for(request, before.queue)
     # In one transaction, so that two people who answer together are led to different cases.
     with lifecycle.changing_cases():
@@ -103,7 +101,7 @@ def watch(request: Request, id: int) -> HttpResponse:
     shown = number(request.POST.get("version"))
     # It can cross its own page's verdict, and must not call its reader back from the next case.
     with lifecycle.changing_cases():
-        case = _case(request, id)
+        case = selectors.one(request.user, id)
         is_answered = selectors.is_stale(case, shown)
         if rights.works(request.user, case.queue_id) and not is_answered:
             presence.note(request.user, id)
@@ -120,7 +118,7 @@ def watch(request: Request, id: int) -> HttpResponse:
 @signed_in
 def choices(request: Request, id: int) -> HttpResponse:
     """The people and queues of the More menu, which few readers open."""
-    case = _case(request, id)
+    case = selectors.one(request.user, id)
     context = {
         "case": case,
         "people": rights.workers_in(case.queue_id).exclude(pk=case.claimed_by_id or 0),
@@ -132,7 +130,7 @@ def choices(request: Request, id: int) -> HttpResponse:
 @require_GET
 @signed_in
 def split(request: Request, id: int) -> HttpResponse:
-    case = _case(request, id)
+    case = selectors.one(request.user, id)
     kinds = list(reshaping.kinds_in(case))
     examples = case.alerts.defer("original").in_bulk([kind["example"] for kind in kinds])
     context = {"case": case, "kinds": [(kind, examples[kind["example"]]) for kind in kinds]}
@@ -145,7 +143,7 @@ def _perform(request: Request, before: Case) -> tuple[Case, bool]:
         with transaction.atomic():
             case, said = deeds.perform(before.pk, request.user, request.POST)
     except Conflict as refusal:
-        case = _case(request, before.pk)
+        case = selectors.one(request.user, before.pk)
         # Someone else has closed it. That is no reason to stop, unless a note would be lost.
         if not (request.htmx and case.is_closed_by_person and not request.POST.get("note")):
             raise
@@ -161,9 +159,3 @@ def _perform(request: Request, before: Case) -> tuple[Case, bool]:
     is_linked = is_elsewhere and rights.sees(request.user, case.queue_id)
     messages.success(request, said, reverse("case", args=[case.pk]) if is_linked else "")
     return case, True
-
-
-def _case(request: Request, id: int) -> Case:
-    case = selectors.one(selectors.visible_cases(request.user), id)
-    case.queue = next(each for each in rights.queues_of(request.user) if each.pk == case.queue_id)
-    return case

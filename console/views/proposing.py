@@ -24,7 +24,7 @@ from triage.models import Case
 @signed_in
 def propose(request: Request) -> HttpResponse:
     user, case_id = request.user, number(request.GET.get("case"))
-    case = cases.one(cases.visible_cases(user), case_id) if case_id else None
+    case = cases.one(user, case_id) if case_id else None
     actions = selectors.actions_for(user, queue_id=case.queue_id if case else None)
     wanted, known = _prefill(case)
     names = [action.name for action in actions]

@@ -17,7 +17,7 @@ from console.exports.asking import CasesQuery
 from console.listing import Listing
 from console.navigation import capped
 from console.pages import Request, number, signed_in
-from triage import lifecycle, requests, rights
+from triage import lifecycle, requests, rights, selectors
 from triage.models import Queue
 
 MOST_VIEWS = 20
@@ -53,7 +53,7 @@ def queue(request: Request, name: str) -> HttpResponse:
     busy = presence.of_others(request.user) if listing.is_waiting else {}
     free = (c for c in listing.rows if c.pk not in busy and c.claimed_by in (None, request.user))
     first = next(free, None) or next(iter(listing.rows), None)
-    case = first and listing.queue.cases.get(pk=first.pk)
+    case = first and selectors.one(request.user, first.pk)
     evidence = Evidence(case, request.user) if case else None
     context = {"listing": listing, "case": case, "evidence": evidence, "leads": "list"}
     return render(request, "console/queue/page.html", context)

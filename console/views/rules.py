@@ -96,11 +96,9 @@ def _saved(request: Request, rule: Rule, form: rule_form.RuleForm) -> bool:
 
 def _draft(request: Request) -> Rule:
     user, case_id = request.user, number(request.GET.get("case"))
-    case = (
-        selectors.one(selectors.visible_cases(user).exclude(source=None), case_id)
-        if case_id
-        else None
-    )
+    case = selectors.one(user, case_id) if case_id else None
+    if case and case.is_request:
+        raise NotFound(gettext("It is a request."))
     rule = Rule(
         queue=case.queue if case else rights.queue_named(user, request.GET.get("queue", ""))
     )

@@ -191,10 +191,10 @@ def test_more_cases_in_a_batch_cost_no_more_queries(desk):
     desk.change_queue(audit_rate=1)
     pipeline.drain()
     costs = []
-    for hosts in range(2), range(10, 30):
+    for hosts in [99], range(2), range(10, 30):
         desk.post([{"title": title, "host": f"h{n}"} for n in hosts for title in "ab"][:30])
         with CaptureQueriesContext(connection) as queries:
             pipeline.drain()
         costs.append(len(queries))
 
-    assert costs[0] == costs[1]
+    assert costs[1] == costs[2]

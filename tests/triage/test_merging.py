@@ -1,12 +1,12 @@
 from accounts.models import User
 from tests.helpers import rule
 from tests.triage.test_teamwork import do, listed
-from triage import intrusions, lifecycle, reshaping
+from triage import intrusions, reshaping
 from triage.models import Lesson
 
 
 def offered(case):
-    group = intrusions.offered(case, lifecycle.waiting())
+    group = intrusions.offered(case)
     return sorted(each.title for each in group.cases) if group else []
 
 

@@ -4,11 +4,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from triage import search
+from triage import search, trigrams
 from triage.models import Case
 
 pytestmark = pytest.mark.by_database
-TEXTS = ['PostgreSQL "quoted" 100%_x', "Straße 10.0.0.9", "a OR b* (c) -d", "日本語のログ"]
+TEXTS = [
+    *('PostgreSQL "quoted" 100%_x', "Straße 10.0.0.9", "a OR b* (c) -d", "日本語のログ"),
+    *("it's C:\\x\\ & !y:* ---", "x\uffff\ufffe😀\U0010ffff é"),
+]
 
 
 def found(desk, query):
@@ -40,6 +43,15 @@ def test_it_misses_no_word_of_a_long_or_growing_case(desk):
     assert found(desk, "needle") == ["Short", "Long"]
     assert found(desk, "long needle pin mallory") == ["Long"]
     assert found(desk, "needle absent") == []
+
+
+def test_each_character_and_pair_is_found_through_the_index_alone(desk):
+    ids = {desk.alert(text, None).pk: text.casefold() for text in TEXTS}
+    parts = {text[at : at + n] for text in ids.values() for at in range(len(text)) for n in (1, 2)}
+
+    for part in {part for part in parts if " " not in part} | {"ü", "zq", "本日"}:
+        having = [pk for pk, text in ids.items() if part in text]
+        assert trigrams.newest("triage_case", [part], 99) == having[::-1], part
 
 
 def test_two_letters_are_found_whatever_follows_them(desk):

@@ -10,7 +10,7 @@ from tests.pages import SECRET, furnish
 from trail import chain, proof
 from trail.checking import Broken
 from trail.models import Entry, Note
-from triage import search
+from triage import search, trigrams
 from triage.models import Audit, Case, DeadLetter, Figure, Lesson
 from watchdesk.erasure import cases, retention
 from watchdesk.management.commands.erase import Command
@@ -101,7 +101,7 @@ def test_the_search_index_keeps_no_piece_of_an_erased_word(committed_desk, monke
             cursor.execute("SELECT block FROM triage_case_words_data")
             return any("ж".encode() in block for (block,) in cursor.fetchall())
 
-    monkeypatch.setattr(search, "PAGES", 1)
+    monkeypatch.setattr(trigrams, "PAGES", 1)
     committed_desk.teach("Login by жжжж")
     committed_desk.teach("Disk full")
     assert pieces()

@@ -1,5 +1,5 @@
 from triage.models.alerts import Alert, DeadLetter
-from triage.models.cases import Case, MoreText, Sighting, Tally
+from triage.models.cases import IN_A_LINE, Case, MoreText, Sighting, Tally
 from triage.models.closing import Audit, Closings, Lesson, Review, Standing
 from triage.models.desk import Asset, AssetName, Queue, Rule, RuleVersion, Source, SourceToken
 from triage.models.figures import Figure, Intake
@@ -8,6 +8,7 @@ from triage.models.lookups import Lookup
 from triage.models.requests import Message, Request, RoutingExample
 
 __all__ = [
+    "IN_A_LINE",
     "Alert",
     "Asset",
     "AssetName",

@@ -25,6 +25,11 @@ from triage.vocabulary import (
 # For keys that are written with each alert or case. What they point at is never deleted, and
 # PostgreSQL's check would lock that row and cost as much as the insert.
 UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
+# Enough of a case to name it on another's page.
+IN_A_LINE = (
+    "title source entities severity alert_count state verdict closer first_seen last_seen version "
+    "claimed_by"
+).split()
 
 
 class Case(models.Model):
@@ -175,9 +180,12 @@ class Case(models.Model):
                 name="case_waiting",
             ),
             models.Index(
-                fields=["queue", "closed_at", "id", "severity"],
+                fields=["queue", "closed_at", "id"],
                 condition=Q(closer__gt=""),
                 name="case_auto_closed",
+            ),
+            models.Index(
+                fields=["severity", "source"], condition=Q(closer__gt=""), name="case_auto_kind"
             ),
             models.Index(
                 fields=["queue", "closed_at", "id"],
@@ -195,9 +203,17 @@ class Case(models.Model):
                 name="case_claimed",
             ),
             models.Index(
-                fields=["pattern", "verdict_at"],
+                fields=["pattern", "verdict_at", "id", "verdict"],
                 condition=Q(verdict_at__isnull=False),
                 name="case_verdicts",
+            ),
+            models.Index(
+                fields=["key", "verdict_at", "id", "verdict"],
+                condition=Q(verdict_at__isnull=False),
+                name="case_verdicts_here",
+            ),
+            models.Index(
+                fields=["counted_as"], condition=Q(verdict_at__isnull=False), name="case_counted"
             ),
             models.Index(
                 fields=["closed_at"],

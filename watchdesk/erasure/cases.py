@@ -13,7 +13,7 @@ from common.text import ERASED
 from console.models import Notice
 from trail import losses
 from trail.models import Entry
-from triage import lifecycle, search, signatures, tallies
+from triage import lifecycle, signatures, tallies, trigrams
 from triage.models import (
     Alert,
     Audit,
@@ -57,7 +57,7 @@ def erase(cases: QuerySet[Case], candidates: Iterable[int], why: str) -> int:
         while done is None:
             done = _step(cases.filter(pk__among=ids), why)
         erased += done
-    for _ in search.shedding_removed_words() if erased else ():
+    for _ in trigrams.shedding_removed_words() if erased else ():
         if wake.stopping.is_set():
             break
     return erased

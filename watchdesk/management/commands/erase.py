@@ -24,6 +24,9 @@ def days(text: str) -> timedelta:
     return timedelta(days=number)
 
 
+SHORTEST_TEXT = 3
+
+
 class Command(DeskCommand):
     help = "Erase personal data for good, on record. Without --yes, only say what would go."
 
@@ -66,7 +69,7 @@ class Command(DeskCommand):
         elif case is not None:
             if not (found := Case.objects.filter(Q(pk=case) | Q(lead=case))).exists():
                 raise NotFound(f"There is no case {case}.")
-        elif matching and all(len(word) >= search.TRIGRAM for word in matching.split() or [""]):
+        elif matching and all(len(word) >= SHORTEST_TEXT for word in matching.split() or [""]):
             found = search.matching(Case.objects.all(), matching)
         else:
             raise Invalid("--matching takes words of three characters or more.")
