@@ -3,6 +3,7 @@ from django.db.models import Q, QuerySet
 from accounts.models import User
 from agents.models import Run
 from common.errors import NotFound
+from common.prepared import prepared
 from triage import audits, rights
 from triage.models import Case
 
@@ -26,5 +27,13 @@ def one(user: User, run_id: int) -> Run:
 
 def advice_on(case: Case) -> Run | None:
     """The latest that all of its queue may read."""
-    shared = case.runs.filter(queue=case.queue_id, parent=None, is_private=False, is_trial=False)
-    return shared.select_related("proposal").order_by("-pk").first()
+    for run in _latest_shared(case.pk, case.queue_id):
+        run.case = case
+        return run
+    return None
+
+
+@prepared
+def _latest_shared(case_id: int, queue_id: int) -> QuerySet[Run]:
+    shared = Run.objects.filter(case=case_id, queue=queue_id, is_private=False, is_trial=False)
+    return shared.filter(parent=None).select_related("proposal").order_by("-pk")[:1]

@@ -75,7 +75,7 @@ def settle_unknown(proposal: Proposal, *, actor: User, succeeded: bool, reason: 
     with transaction.atomic():
         if not take(proposal, State.UNKNOWN):
             raise Conflict(f"The outcome is not in doubt: the proposal is {proposal.state}.")
-        if not selectors.unknown_for(actor).filter(pk=proposal.pk).exists():
+        if not selectors.may_settle(actor, proposal):
             raise Forbidden("Only an approver or a supervisor can settle the outcome.")
         state = State.SUCCEEDED if succeeded else State.FAILED
         transitions.end(proposal, state, f"Checked by {actor}: {reason}", actor=actor)

@@ -142,7 +142,7 @@ class Proposal(models.Model):
 
     @property
     def policy(self) -> Policy:
-        return Policy.model_validate_json(self.policy_json)
+        return _policy(self.policy_json)
 
     @property
     def is_pending(self) -> bool:
@@ -209,3 +209,8 @@ class Comment(models.Model):
 @lru_cache(maxsize=500)
 def _definition(text: str) -> Definition:
     return Definition.model_validate_json(text)
+
+
+@lru_cache(maxsize=500)
+def _policy(text: str) -> Policy:
+    return Policy.model_validate_json(text)

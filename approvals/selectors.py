@@ -6,14 +6,15 @@ from django.utils.translation import gettext
 from accounts.models import AGENTS, User
 from approvals.models import Action, Decision, Proposal, State
 from common.errors import NotFound
-from common.prepared import prepared
+from common.prepared import LAST_ID, prepared
 from triage import rights
 
 EARLIER_LISTED = 5
+RELATED = "action", "proposer", "queue"
 
 
 def visible_proposals(user: User) -> QuerySet[Proposal]:
-    return _visible(user.pk, rights.ids_of(user)).select_related("action", "proposer", "queue")
+    return _visible(user.pk, rights.ids_of(user)).select_related(*RELATED)
 
 
 def on_case(user: User, case_id: int) -> list[Proposal]:
@@ -21,35 +22,37 @@ def on_case(user: User, case_id: int) -> list[Proposal]:
     return _on_case(user.pk, rights.ids_of(user), case_id)
 
 
+def latest(user: User, limit: int, *, before: int | None, but: Collection[int]) -> list[Proposal]:
+    return _latest(user.pk, rights.ids_of(user), before or LAST_ID, but, limit=limit)
+
+
 def one(user: User, proposal_id: int) -> Proposal:
-    try:
-        return visible_proposals(user).get(pk=proposal_id)
-    except Proposal.DoesNotExist:
-        raise NotFound(
-            gettext("There is no proposal {proposal_id} that you may see.").format(
-                proposal_id=proposal_id
-            )
-        ) from None
-
-
-def waiting_for(user: User) -> QuerySet[Proposal]:
-    """What `user` could sign now, soonest deadline first."""
-    signed = Decision.objects.filter(proposal=OuterRef("pk"), digest=OuterRef("digest"), user=user)
-    return (
-        Proposal.objects.filter(
-            _has_reached(user.pk), ~_edited(user.pk), ~Exists(signed), state=State.PENDING
+    if 0 < proposal_id <= LAST_ID and (found := _one(user.pk, rights.ids_of(user), proposal_id)):
+        return found[0]
+    raise NotFound(
+        gettext("There is no proposal {proposal_id} that you may see.").format(
+            proposal_id=proposal_id
         )
-        .exclude(proposer=user)
-        .exclude(case__request__requester=user)
-        .select_related("action", "proposer")
-        .order_by("deadline")
     )
 
 
-def unknown_for(user: User) -> QuerySet[Proposal]:
+def waiting_for(user: User, limit: int) -> list[Proposal]:
+    """What `user` could sign now, soonest deadline first."""
+    return _first_waiting(user.pk, limit=limit)
+
+
+def unknown_for(user: User, limit: int) -> list[Proposal]:
     """Executions whose outcome `user` could settle."""
-    mine = Q(queue__in=rights.supervised_by(user)) | _has_reached(user.pk)
-    return Proposal.objects.filter(mine, state=State.UNKNOWN).select_related("action", "proposer")
+    return _first_unknown(user.pk, rights.supervised_ids(user), limit=limit)
+
+
+def number_for(user: User) -> int:
+    """Of those two together."""
+    return len(_awaiting_ids(user.pk, rights.supervised_ids(user)))
+
+
+def may_settle(user: User, proposal: Proposal) -> bool:
+    return _unknown(user.pk, rights.supervised_ids(user)).filter(pk=proposal.pk).exists()
 
 
 def earlier_executions(proposal: Proposal) -> list[Proposal]:
@@ -104,9 +107,50 @@ def _actions() -> QuerySet[Action]:
 
 @prepared
 def _on_case(user_id: int, queue_ids: Collection[int], case_id: int) -> QuerySet[Proposal]:
-    proposals = _visible(user_id, queue_ids).filter(case=case_id).select_related("proposer")
-    shown = "state effect result proposer__username proposer__full_name".split()
-    return proposals.only(*shown).order_by("-pk")
+    proposals = _visible(user_id, queue_ids).filter(case=case_id)
+    return proposals.select_related("action", "proposer").order_by("-pk")
+
+
+@prepared
+def _one(user_id: int, queue_ids: Collection[int], proposal_id: int) -> QuerySet[Proposal]:
+    return _visible(user_id, queue_ids).filter(pk=proposal_id).select_related(*RELATED)
+
+
+@prepared
+def _latest(
+    user_id: int, queue_ids: Collection[int], before: int, but: Collection[int], *, limit: int
+) -> QuerySet[Proposal]:
+    proposals = _visible(user_id, queue_ids).filter(pk__lt=before).exclude(pk__among=but)
+    return proposals.select_related(*RELATED).order_by("-pk")[:limit]
+
+
+@prepared
+def _first_waiting(user_id: int, *, limit: int) -> QuerySet[Proposal]:
+    return _waiting(user_id).select_related(*RELATED).order_by("deadline")[:limit]
+
+
+@prepared
+def _first_unknown(user_id: int, queue_ids: Collection[int], *, limit: int) -> QuerySet[Proposal]:
+    return _unknown(user_id, queue_ids).select_related(*RELATED)[:limit]
+
+
+@prepared
+def _awaiting_ids(user_id: int, queue_ids: Collection[int]) -> QuerySet[Proposal, tuple[int]]:
+    return _waiting(user_id).values_list("pk").union(_unknown(user_id, queue_ids).values_list("pk"))
+
+
+def _waiting(user_id: int) -> QuerySet[Proposal]:
+    signed = Decision.objects.filter(
+        proposal=OuterRef("pk"), digest=OuterRef("digest"), user=user_id
+    )
+    theirs = _has_reached(user_id), ~_edited(user_id), ~Exists(signed)
+    pending = Proposal.objects.filter(*theirs, state=State.PENDING)
+    return pending.exclude(proposer=user_id).exclude(case__request__requester=user_id)
+
+
+def _unknown(user_id: int, supervised: Collection[int]) -> QuerySet[Proposal]:
+    mine = Q(queue__among=supervised) | _has_reached(user_id)
+    return Proposal.objects.filter(mine, state=State.UNKNOWN)
 
 
 def _visible(user_id: int, queue_ids: Collection[int]) -> QuerySet[Proposal]:

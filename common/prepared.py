@@ -22,9 +22,12 @@ from common import among, bulk
 
 P = ParamSpec("P")
 Row = TypeVar("Row")
+# A larger number is no id, and SQLite refuses to be asked for one.
+LAST_ID = models.BigIntegerField.MAX_BIGINT
 FIELDS: dict[type, "type[models.Field[Any, Any]]"] = {
     int: models.BigIntegerField,
     str: models.TextField,
+    date: models.DateField,
     datetime: models.DateTimeField,
 }
 
@@ -47,7 +50,7 @@ def prepared(build: "Callable[P, models.QuerySet[Any, Row]]") -> Callable[P, lis
 
 
 class Blank(models.Expression):
-    """Stands for a whole number, a text, a time, or a collection of numbers or texts."""
+    """Stands for a whole number, a text, a day, a time, or a collection of numbers or texts."""
 
     def __init__(self, place: int, kind: Any) -> None:
         self.place, self.is_many = place, bool(get_args(kind))

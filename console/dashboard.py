@@ -7,7 +7,7 @@ from statistics import median
 from urllib.parse import urlencode
 
 from django.contrib.humanize.templatetags.humanize import intcomma
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, Max, QuerySet, Sum
 from django.urls import reverse
 from django.utils import dateformat
 from django.utils.translation import gettext, gettext_lazy, ngettext
@@ -15,6 +15,7 @@ from django.utils.translation import gettext, gettext_lazy, ngettext
 from agents import record
 from agents.models import Spend
 from approvals.models import Choice, Decision
+from common.prepared import prepared
 from console import filters
 from console.charts import Chart, Part
 from console.navigation import capped
@@ -155,14 +156,7 @@ class Dashboard:
     @cached_property
     def noisiest(self) -> list[tuple[Case, str, str]]:
         """The signatures that cost people most: a case of each, its count, and its link."""
-        latest = Lesson.objects.filter(queue=self.queue).order_by("-pk")[:VERDICTS_READ]
-        noise = Lesson.objects.filter(
-            pk__in=latest.values("pk"), is_real=False, case__started_at__gte=self._start
-        )
-        counted = noise.values("pattern").annotate(times=Count("pk"), last=Max("case"))
-        top = dict(
-            counted.order_by("-times", "-last").values_list("last", "times")[:SIGNATURES_LISTED]
-        )
+        top = dict(_noisiest(self.queue.pk, self._start))
         cases = Case.objects.only("title").in_bulk(top)
         return [
             (
@@ -183,3 +177,11 @@ class Dashboard:
     def spend(self) -> dict[str, float | None]:
         rows = Spend.objects.filter(queue=self.queue, day__gte=self.period.days[0])
         return rows.aggregate(tokens=Sum("tokens"), cost=Sum("cost"))
+
+
+@prepared
+def _noisiest(queue_id: int, since: datetime) -> QuerySet[Lesson, tuple[int, int]]:
+    latest = Lesson.objects.filter(queue=queue_id).order_by("-pk").values("pk")[:VERDICTS_READ]
+    noise = Lesson.objects.filter(pk__in=latest, is_real=False, case__started_at__gte=since)
+    counted = noise.values("pattern").annotate(times=Count("pk"), last=Max("case"))
+    return counted.order_by("-times", "-last").values_list("last", "times")[:SIGNATURES_LISTED]

@@ -16,7 +16,7 @@ from common.text import storable
 from console.words import word
 from triage import figures, intrusions, search
 from triage.models import Case, Queue, Sighting, Source
-from triage.vocabulary import Criticality, Severity, Verdict, priority_of
+from triage.vocabulary import Criticality, Severity, State, Verdict, priority_of
 
 
 class Scope(NamedTuple):
@@ -61,7 +61,14 @@ def _outcome(name: str, scope: Scope) -> Q:
     cases = figures.OUTCOMES[name]
     if name in Verdict.values:
         return _by_id_if_few(figures.answered(scope.queue, outcome=name), cases)
+    if name == figures.WAITING:
+        return cases & _state("open", scope)
     return _by_id_if_few(cases & Q(queue=scope.queue)) if name == figures.DONE else cases
+
+
+def _state(name: str, scope: Scope) -> Q:
+    states = {"open": [State.NEW, State.OPEN]}[name]
+    return _by_id_if_few(Q(state__in=states), Q(closed_at=None))
 
 
 def _since(day: str, scope: Scope) -> Q:
@@ -116,9 +123,7 @@ FILTERS = {
     "entity": Filter(gettext_lazy("Entity"), _entity),
     "owner": Filter(gettext_lazy("Owner"), _owner),
     "outcome": Filter(gettext_lazy("Outcome"), _outcome, word),
-    "state": Filter(
-        gettext_lazy("State"), lambda state, _: {"open": Q(closed_at=None)}[state], word
-    ),
+    "state": Filter(gettext_lazy("State"), _state, word),
     "since": Filter(gettext_lazy("Began from"), _since),
     "until": Filter(gettext_lazy("Began up to"), _until),
     "like": Filter(gettext_lazy("Verdicts on cases like"), _like),

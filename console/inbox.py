@@ -37,11 +37,11 @@ def of(user: User) -> list[Duty]:
 
 
 def _approvals(user: User) -> Iterator[Duty]:
-    for each in proposals.unknown_for(user)[:OF_A_KIND]:
+    for each in proposals.unknown_for(user, OF_A_KIND):
         yield Duty(
             None, gettext("Check outcome"), each.effect, reverse("proposal", args=[each.pk]), True
         )
-    for each in proposals.waiting_for(user)[: 5 * OF_A_KIND]:
+    for each in proposals.waiting_for(user, 5 * OF_A_KIND):
         yield Duty(
             each.deadline,
             gettext("Decide"),

@@ -51,7 +51,7 @@ class Navigation:
 
     @cached_property
     def approvals(self) -> int:
-        return proposals.waiting_for(self.user).count() + proposals.unknown_for(self.user).count()
+        return proposals.number_for(self.user)
 
     @cached_property
     def unread(self) -> str:
@@ -68,7 +68,7 @@ class Navigation:
     @cached_property
     def misses(self) -> list[Standing]:
         """Those of which no supervisor has yet taken note."""
-        queue_ids = [queue.pk for queue in rights.supervised_by(self.user)]
+        queue_ids = rights.supervised_ids(self.user)
         return _unnoted(queue_ids) if queue_ids else []
 
     @cached_property

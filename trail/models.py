@@ -1,9 +1,26 @@
 import json
 
 from django.db import models
+from django.db.models.lookups import Exact
 
 from trail import hashing
 from trail.events import Event
+
+
+class Kind(models.Func):
+    """Enough of an event's name to tell its subject. An index needs the numbers spelled out."""
+
+    template = "SUBSTR(%(expressions)s, 1, 4)"
+    output_field = models.TextField()
+
+
+# Nearly all entries are of cases, so only the others need an index.
+OF_A_CASE = models.Q(Exact(Kind("event"), "case"))
+
+
+def of_kind(kind: str) -> models.Q:
+    """`kind` is what comes before the dot in the names of events."""
+    return OF_A_CASE if kind == "case" else ~OF_A_CASE & models.Q(Exact(Kind("event"), kind[:4]))
 
 
 class Entry(models.Model):
@@ -24,6 +41,7 @@ class Entry(models.Model):
             models.Index(fields=["queue_id", "id"], name="entry_queue"),
             models.Index(fields=["case_id", "id"], name="entry_case"),
             models.Index(fields=["event"], name="entry_event"),
+            models.Index(Kind("event"), "id", condition=~OF_A_CASE, name="entry_kind"),
             models.Index(
                 fields=["queue_id", "at"],
                 condition=models.Q(actor_id__isnull=False),

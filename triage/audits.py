@@ -74,7 +74,7 @@ def _theirs(user: User) -> QuerySet[Audit]:
 
 def _remit(user: User) -> tuple[list[int], list[str]]:
     """Supervisors audit, but no rule that they have owned if the queue has another supervisor."""
-    queue_ids = [queue.pk for queue in rights.supervised_by(user)]
+    queue_ids = rights.supervised_ids(user)
     own = _ever_owned(user.pk, queue_ids) if queue_ids else []
     shared = rights.with_other_supervisors(user, {rule.queue_id for rule in own})
     return queue_ids, [rule.closer for rule in own if rule.queue_id in shared]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
@@ -47,7 +48,7 @@ class Backtest:
 def run(rule: Rule) -> Backtest:
     """A window's times are left out: the past shows what its condition takes in."""
     real = _real(rule.queue_id)
-    tried = list(dict.fromkeys([*real, *_recent(rule.queue_id)]))
+    tried = dict(real + _recent(rule.queue_id))
     condition, result = conditions.compiled(rule.condition), Backtest(len(tried), len(real))
     cases = Case.objects.only(
         "queue", "title", "entities", "verdict", "state", "claimed_by", "last_seen", "severity"
@@ -66,8 +67,7 @@ def run(rule: Rule) -> Backtest:
         return list(filter(matches.get, tried))
 
     # One alert rules most cases out, however many they have.
-    firing = Alert.objects.filter(case=OuterRef("pk"), is_resolved=False).values("pk")
-    ids = passing(Q(pk__in=all_tried.values(one=Subquery(firing[:1]))))
+    ids = passing(Q(pk__among=[pk for pk in tried.values() if pk]))
     ids = passing(Q(case__among=ids))
     matching = {case.pk: case for case in cases.filter(pk__among=ids)}
     inventory = _inventory(matching.values())
@@ -83,15 +83,18 @@ def _inventory(cases: Iterable[Case]) -> Inventory:
     return Inventory(entity for case in cases for entity in case.entity_list)
 
 
-def _ids(queue_id: int) -> QuerySet[Case, int]:
-    return Case.objects.filter(queue=queue_id, source__isnull=False).values_list("pk", flat=True)
+def _ids(queue_id: int) -> QuerySet[Case, Any]:
+    """Of each case, and of one of its firing alerts."""
+    firing = Alert.objects.filter(case=OuterRef("pk"), is_resolved=False).values("pk")
+    cases = Case.objects.filter(queue=queue_id, source__isnull=False)
+    return cases.values_list("pk", Subquery(firing[:1]))
 
 
 @prepared
-def _real(queue_id: int) -> QuerySet[Case, int]:
+def _real(queue_id: int) -> QuerySet[Case, Any]:
     return _ids(queue_id).filter(verdict=Verdict.REAL).order_by("-last_seen")[:REAL]
 
 
 @prepared
-def _recent(queue_id: int) -> QuerySet[Case, int]:
+def _recent(queue_id: int) -> QuerySet[Case, Any]:
     return _ids(queue_id).order_by("-started_at", "-pk")[:RECENT]

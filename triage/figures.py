@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from django.db.models import Q, Sum
+from django.db.models.functions import Right
+from django.db.models.lookups import Exact
 
 from common import bulk, clock
 from triage.models import Case, Figure, Intake, Queue
@@ -45,7 +47,7 @@ def count_alerts(by_queue: Counter[int]) -> None:
 
 def took(place: int) -> Q:
     """The cases that `Figure.took` counts under `place`."""
-    return Q(counted_as__endswith=f" {place}", verdict_at__isnull=False)
+    return Q(Exact(Right("counted_as", 1), str(place)))
 
 
 def answered(queue: Queue, **figure: object) -> Q:

@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
+from typing import Any
 
-from django.db.models import Count, DateField, Sum
-from django.db.models.functions import Cast, TruncDate
+from django.db.models import Count, DateField, QuerySet, Sum
+from django.db.models.functions import Cast
 
 from common import clock
+from common.prepared import prepared
 from triage import bounds
 from triage.models import Audit, Case, Closings, Queue
 from triage.vocabulary import Verdict
@@ -87,31 +89,20 @@ class Report:
         first = self.today - timedelta(days=7 * TREND_WEEKS - 1)
         midnight = datetime.combine(first, time(), UTC)
         self._counts: dict[tuple[date, str, float], Counter[str]] = defaultdict(Counter)
-        for day, closer, chance, cases in Closings.objects.filter(
-            queue=queue, day__gte=first, cases__gt=0
-        ).values_list("day", "closer", "chance", "cases"):
+        for day, closer, chance, cases in _closed(queue.pk, first):
             self._counts[day, closer, chance]["closed"] += cases
-        audits = Audit.objects.filter(queue=queue, drawn_at__gte=midnight)
-        # Times are stored in UTC, and so is the connection's zone.
-        drawn = audits.values_list(Cast("drawn_at", DateField()), "closer", "chance", "verdict")
-        for day, closer, chance, verdict, number in drawn.annotate(Count("pk")):
+        for day, closer, chance, verdict, number in _drawn(queue.pk, midnight):
             self._counts[day, closer, chance][OUTCOMES.get(verdict, "clean")] += number
-        real = Case.objects.filter(queue=queue, verdict=Verdict.REAL, started_at__gte=midnight)
-        self._caught = dict(
-            real.filter(closings=0)
-            .values_list(TruncDate("started_at", tzinfo=UTC))
-            .annotate(Count("pk"))
-        )
-        missed = real.exclude(sampled_closer="")
-        for on, closer, chance in missed.values_list(
-            "sampled_on", "sampled_closer", "audit_chance"
-        ):
-            self._counts[on or first, closer, chance]["known"] += 1
+        self._caught: Counter[date] = Counter()
         # They were hidden for a while, and then the gate itself put them before a person.
-        recent = midnight + timedelta(days=7 * TREND_WEEKS - PERIOD_DAYS)
-        self.reopened = real.filter(
-            closings__gt=0, sampled_closer="", started_at__gte=recent
-        ).count()
+        self.reopened = 0
+        for began, closings, on, closer, chance, number in _real(queue.pk, midnight):
+            if not closings:
+                self._caught[began] += number
+            if closer:
+                self._counts[on or first, closer, chance]["known"] += number
+            elif closings and (self.today - began).days < PERIOD_DAYS:
+                self.reopened += number
 
     @cached_property
     def whole(self) -> Misses:
@@ -154,6 +145,30 @@ def closed_by(queues: Sequence[Queue], prefix: str) -> dict[str, int]:
     """How many cases each closer whose name starts so has ever closed."""
     rows = Closings.objects.filter(queue__in=queues, closer__startswith=prefix)
     return dict(rows.values_list("closer").annotate(Sum("cases")))
+
+
+@prepared
+def _closed(queue_id: int, since: date) -> QuerySet[Closings, Any]:
+    closings = Closings.objects.filter(queue=queue_id, day__gte=since, cases__gt=0)
+    return closings.values_list("day", "closer", "chance", "cases")
+
+
+@prepared
+def _drawn(queue_id: int, since: datetime) -> QuerySet[Audit, Any]:
+    audits = Audit.objects.filter(queue=queue_id, drawn_at__gte=since)
+    return audits.values_list(_day("drawn_at"), "closer", "chance", "verdict").annotate(Count("pk"))
+
+
+@prepared
+def _real(queue_id: int, since: datetime) -> QuerySet[Case, Any]:
+    real = Case.objects.filter(queue=queue_id, verdict=Verdict.REAL, started_at__gte=since)
+    closed = "closings", "sampled_on", "sampled_closer", "audit_chance"
+    return real.values_list(_day("started_at"), *closed).annotate(Count("pk"))
+
+
+def _day(column: str) -> Cast:
+    """Times are stored in UTC, and so is the connection's zone."""
+    return Cast(column, DateField())
 
 
 def _stratum(chance: float, counts: Counter[str]) -> bounds.Stratum:

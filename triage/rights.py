@@ -61,6 +61,10 @@ def supervised_by(user: User) -> list[Queue]:
     return _holding(user, Role.SUPERVISOR)
 
 
+def supervised_ids(user: User) -> list[int]:
+    return [queue.pk for queue in supervised_by(user)]
+
+
 def overseen_by(user: User) -> list[Queue]:
     return _holding(user, Role.SUPERVISOR, Role.AUDITOR)
 

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db.models import BigIntegerField, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext, pgettext
 
 from accounts.models import User
 from accounts.services import require_person
 from common.errors import Conflict, Invalid, NotFound
-from common.prepared import prepared
+from common.prepared import LAST_ID, prepared
 from triage import lifecycle, rights
 from triage.models import Case, DeadLetter
 
@@ -20,7 +20,7 @@ def visible_cases(user: User) -> QuerySet[Case]:
 
 def one(user: User, case_id: int) -> Case:
     """A case that the asker may not see is refused in the same words as one that is not there."""
-    for case in _with_id(case_id) if 0 < case_id <= BigIntegerField.MAX_BIGINT else ():
+    for case in _with_id(case_id) if 0 < case_id <= LAST_ID else ():
         if rights.sees(user, case.queue_id):
             return case
     raise NotFound(gettext("There is no case {case_id} in your queues.").format(case_id=case_id))

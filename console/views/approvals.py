@@ -32,11 +32,9 @@ def approvals(request: Request, id: int | None = None) -> HttpResponse:
         if number(request.GET.get("version")) == proposal.version:
             return HttpResponse(status=204)
         return render(request, "console/proposal/pane.html", _pane(request, proposal))
-    yours = [*selectors.unknown_for(user)[:LISTED], *selectors.waiting_for(user)[:LISTED]]
-    others = selectors.visible_proposals(user).exclude(pk__in=[each.pk for each in yours])
-    if before := number(request.GET.get("before")):
-        others = others.filter(pk__lt=before)
-    rest = list(others.order_by("-pk")[: LISTED + 1])
+    yours = selectors.unknown_for(user, LISTED) + selectors.waiting_for(user, LISTED)
+    before = number(request.GET.get("before"))
+    rest = selectors.latest(user, LISTED + 1, before=before, but=[each.pk for each in yours])
     proposal = proposal or next(iter(yours + rest), None)
     context = {
         "yours": yours,
@@ -145,8 +143,7 @@ def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
         "has_second_factor": policy.second_factor and is_mfa_enabled(user),
         "is_proposer": pending and not may_decide and selectors.is_proposer(user, proposal),
         "may_edit": may_decide or (pending and selectors.may_edit(user, proposal)),
-        "may_settle": proposal.state == State.UNKNOWN
-        and selectors.unknown_for(user).filter(pk=proposal.pk).exists(),
+        "may_settle": proposal.state == State.UNKNOWN and selectors.may_settle(user, proposal),
         "may_undo": proposal.state == State.SUCCEEDED
         and proposal.is_reversible
         and not undoing

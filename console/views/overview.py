@@ -3,7 +3,9 @@
 import json
 from datetime import timedelta
 
-from django.db.models import Count
+from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import Lower
+from django.db.models.lookups import Exact
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext, pgettext
@@ -12,6 +14,7 @@ from django.views.decorators.http import require_GET
 from approvals.models import LIVE
 from common import clock
 from common.errors import NotFound
+from common.prepared import prepared
 from console import inbox as duties
 from console import timeline
 from console.dashboard import Dashboard
@@ -21,6 +24,7 @@ from console.pages import Request, number, signed_in
 from trail.events import Event
 from trail.models import Entry
 from triage import rights
+from triage.models import Case
 from triage.vocabulary import Verdict
 
 PERIODS, SHIFTS = (7, 28), (8, 12, 24)
@@ -69,27 +73,27 @@ def handover(request: Request, name: str) -> HttpResponse:
     queue, asked = rights.queue_named(request.user, name), number(request.GET.get("hours"))
     hours = asked if asked in SHIFTS else SHIFTS[0]
     since = clock.now() - timedelta(hours=hours)
-    cases = queue.cases.only(*IN_A_ROW).prefetch_related("claimed_by").order_by(*BY_URGENCY)
-    waiting = cases.filter(IN_LINE)
-    owned = cases.filter(claimed_by__in=rights.workers_in(queue.pk))
+    owned = Q(claimed_by__in=rights.workers_in(queue.pk), verdict="")
     groups = {
         gettext("Real, and not yet resolved"): (
-            cases.filter(verdict=Verdict.REAL, closed_at=None, lead=None),
+            _first(queue.pk, which=Q(verdict=Verdict.REAL, closed_at=None, lead=None)),
             "tab=all&outcome=real&state=open",
         ),
-        pgettext("cases", "Late"): (cases.filter(is_late=True), "tab=late"),
+        pgettext("cases", "Late"): (_first(queue.pk, which=Q(is_late=True)), "tab=late"),
         gettext("In someone's hands"): (
-            owned.filter(verdict=""),
+            list(_most_urgent(queue.pk, which=owned)),
             "tab=open&owner=somebody&outcome=waiting",
         ),
-        gettext("Snoozed"): (cases.filter(snoozed_until__isnull=False), "tab=snoozed"),
+        gettext("Snoozed"): (_first(queue.pk, which=Q(snoozed_until__isnull=False)), "tab=snoozed"),
         gettext("Next in line"): (
-            waiting.filter(claimed_by=None, is_late=False),
+            _first(queue.pk, which=IN_LINE & Q(claimed_by=None, is_late=False)),
             "tab=open&owner=nobody",
         ),
     }
     by_people = Entry.objects.filter(queue_id=queue.pk, at__gte=since, actor_id__isnull=False)
-    said = by_people.filter(event=Event.CASE_VERDICT).values_list("data").annotate(Count("at"))
+    # Given the plain column, a planner would go through every verdict that there has been.
+    verdicts = by_people.filter(Exact(Lower("event"), Event.CASE_VERDICT.value))
+    said = verdicts.values_list("data").annotate(Count("at"))
     told = by_people.filter(event__in=TOLD).select_related("note").order_by("-at", "-pk")
     context = {
         "queue": queue,
@@ -97,8 +101,8 @@ def handover(request: Request, name: str) -> HttpResponse:
         "shifts": SHIFTS,
         "groups": [
             (title, rows[:LISTED], link, len(rows) > LISTED)
-            for title, (found, link) in groups.items()
-            if (rows := list(found[: LISTED + 1]))
+            for title, (rows, link) in groups.items()
+            if rows
         ],
         "proposals": queue.proposals.filter(state__in=LIVE).order_by("deadline")[:LISTED],
         "began": capped(queue.cases.filter(started_at__gte=since)),
@@ -107,3 +111,11 @@ def handover(request: Request, name: str) -> HttpResponse:
         "lines": timeline.lines(told[: 3 * LISTED]),
     }
     return render(request, "console/handover.html", context)
+
+
+def _most_urgent(queue_id: int, *, which: Q) -> QuerySet[Case]:
+    cases = Case.objects.filter(which, queue=queue_id).select_related("claimed_by")
+    return cases.only(*IN_A_ROW).order_by(*BY_URGENCY)[: LISTED + 1]
+
+
+_first = prepared(_most_urgent)

@@ -27,7 +27,7 @@ MOST_VIEWS = 20
 @signed_in
 def home(request: Request) -> HttpResponse:
     queues = [queue for queue in rights.queues_of(request.user) if queue.is_active]
-    if proposals.waiting_for(request.user).exists():
+    if proposals.waiting_for(request.user, 1):
         return redirect("inbox")
     if queues:
         urgent = lifecycle.in_line().filter(queue=OuterRef("pk")).order_by("-priority")

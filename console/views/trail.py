@@ -1,4 +1,4 @@
-from django.db.models import F, Q
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext_lazy
@@ -8,7 +8,7 @@ from accounts.models import User
 from common.text import storable
 from console import timeline
 from console.pages import Request, number, signed_in
-from trail.events import Event
+from trail.models import of_kind
 
 PAGE = 100
 KINDS = {
@@ -34,10 +34,7 @@ def trail(request: Request) -> HttpResponse:
     if not user.sees_whole_desk:
         kinds = {kind: label for kind, label in KINDS.items() if kind not in FOR_ADMINISTRATORS}
     if (kind := asked.get("kind")) in kinds:
-        # Nearly all entries are of cases. The others are found through their index.
-        events = [event for event in Event.values if event.startswith(f"{kind}.")]
-        of_kind = Q(event__startswith="case.") if kind == "case" else Q(event__in=events)
-        entries = entries.filter(of_kind)
+        entries = entries.filter(of_kind(kind))
     if who := storable(asked.get("who", "")).strip():
         people = User.objects.filter(Q(username__iexact=who) | Q(full_name__icontains=who))
         entries = entries.filter(actor_id__in=list(people.values_list("pk", flat=True)))
@@ -45,9 +42,7 @@ def trail(request: Request) -> HttpResponse:
         entries = entries.filter(case_id=case_id)
     if before := number(asked.get("before")):
         entries = entries.filter(pk__lt=before)
-    # Given the plain key, a planner walks all of the trail in its order to find a rare kind.
-    newest = F("pk") + 0 if kind in kinds and kind != "case" else F("pk")
-    lines = timeline.lines(entries.order_by(newest.desc())[: PAGE + 1])
+    lines = timeline.lines(entries.order_by("-pk")[: PAGE + 1])
     older = lines[PAGE - 1].entry.pk if len(lines) > PAGE else None
     context = {"lines": lines[:PAGE], "older": older, "kinds": kinds}
     return render(request, "console/trail.html", context)

@@ -4,6 +4,8 @@ from console import filters
 from triage import search
 from triage.models import Queue
 
+pytestmark = pytest.mark.by_database
+
 
 @pytest.mark.parametrize("few", [0, 2_000], ids=["walked", "by id"])
 def test_a_filter_finds_the_same_whether_few_cases_pass_it_or_many(desk, monkeypatch, few):
@@ -29,6 +31,8 @@ def test_a_filter_finds_the_same_whether_few_cases_pass_it_or_many(desk, monkeyp
         ("outcome", "noise", "Quick"),
         ("outcome", "expected", "Slow"),
         ("outcome", "done", ""),
+        ("outcome", "waiting", "Mine Other"),
+        ("state", "open", "Mine Other"),
         ("took", "1", "Quick"),
         ("took", "6", "Slow"),
         ("until", str(first_day), "Quick Slow"),
