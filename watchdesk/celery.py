@@ -52,7 +52,7 @@ def _broker() -> dict[str, Any]:
     if not settings.REDIS_URL:
         return {
             "broker_url": "memory://localhost",
-            "broker_transport_options": {"polling_interval": 0.05},
+            "broker_transport": "watchdesk.local_broker:Transport",
         }
     database = settings.DATABASES["default"]
     return {
