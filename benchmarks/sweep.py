@@ -22,7 +22,7 @@ QUEUE_VIEWS = (
     "q=host-1-123 q=proxy+fan+sudo tab=all&q=roxy severity=high entity=host-1-123 owner=nobody "
     "source=feed tab=all&outcome=auto tab=all&outcome=noise tab=all&state=open tab=all&took=1 "
     "severity=critical source=other tab=all&outcome=expected tab=all&took=5 until=2020-01-01 "
-    "tab=closed&q=proxy tab=auto&severity=high q=zq q=99 q=é q=z q=日本 q=--- q=-+9"
+    "tab=closed&q=proxy tab=auto&severity=high q=host-2- q=host-10-11 q=zq q=99 q=é q=z q=日本 q=--- q=-+9"
 ).split()
 PAGES = (
     "/ /inbox/ /notices/ /sidebar/ /dashboard/main/ /handover/main/ /queues/main/batch/ "

@@ -17,8 +17,9 @@ WORDS = 20
 OWN_TEXT = 2_000
 # With more matches than this, walking the list in its order soon meets enough of them.
 FEW = 2_000
-# A word is common if more than this many of the most recent cases have it.
-COMMON, RECENT = 10, 3_000
+# A word is common at a place in the table if more than this many of the rows before it have it.
+COMMON, SAMPLED = 10, 3_000
+NEWEST, HALFWAY = "", "WHERE id <= (SELECT max(id) / 2 FROM {})"
 
 
 def matching(cases: QuerySet[Case], query: str) -> QuerySet[Case]:
@@ -55,23 +56,30 @@ def keep_more(rows: Iterable[tuple[int, str]]) -> None:
 
 
 def _has(model: type[Model], words: list[str]) -> Q:
+    """Neither planner can tell where in the table the matches are, so the index is asked apart."""
     # Given LIKE, PostgreSQL may take a word for rare, and read every row so as to sort them.
     scan = Q(*(GreaterThan(StrIndex("search_text", Value(word)), 0) for word in words))
     table = model._meta.db_table
-    if _are_common(table, words):
+    are_recent = _are_common(table, words, NEWEST)
+    # A word that is common only lately may have too few matches to fill a page.
+    if are_recent and _are_common(table, words, HALFWAY):
+        return scan
+    if not (words := list(filter(trigrams.can_find, words))):
         return scan
     # To look up a short word is to list all its matches.
     short = [word for word in words if len(word) < trigrams.LENGTH and len(words) > 1]
-    telling = [word for word in words if not (word in short and _are_common(table, [word]))]
-    # Neither planner can tell where in the table the matches are, so the index is asked apart.
-    ids = trigrams.newest(table, telling or words, FEW + 1)
-    return scan & (Q(pk__among=ids) if len(ids) <= FEW else Q(pk__lte=ids[0]))
+    common = [w for w in short if all(_are_common(table, [w], at) for at in (NEWEST, HALFWAY))]
+    telling = [word for word in words if word not in common] or words
+    ids = trigrams.having(table, telling, FEW + 1, newest=not are_recent)
+    if len(ids) <= FEW:
+        return scan & Q(pk__among=ids)
+    return scan if are_recent else scan & Q(pk__lte=ids[0])
 
 
-def _are_common(table: str, words: list[str]) -> bool:
-    recent = f"SELECT search_text FROM {table} ORDER BY id DESC LIMIT {RECENT}"
+def _are_common(table: str, words: list[str], where: str) -> bool:
+    rows = f"SELECT search_text FROM {table} {where.format(table)} ORDER BY id DESC LIMIT {SAMPLED}"
     place = "strpos" if connection.vendor == "postgresql" else "instr"
     has_all = " AND ".join([f"{place}(search_text, %s) > 0"] * len(words))
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT 1 FROM ({recent}) r WHERE {has_all} LIMIT 1 OFFSET {COMMON}", words)
+        cursor.execute(f"SELECT 1 FROM ({rows}) r WHERE {has_all} LIMIT 1 OFFSET {COMMON}", words)
         return cursor.fetchone() is not None

@@ -3,6 +3,7 @@
 A longer word is looked up by all its trigrams, and a shorter one as those that it begins.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -22,13 +23,46 @@ PAGES = 500
 NONCHARACTERS = dict.fromkeys([0xFFFE, 0xFFFF], 0xFFFD)
 
 
-def newest(table: str, words: Sequence[str], limit: int) -> list[int]:
-    """The ids of the last rows that may have all the words."""
+def having(table: str, words: Sequence[str], limit: int, *, newest: bool) -> list[int]:
+    """The ids of rows that may have all the words. For the `newest`, PostgreSQL reads them all."""
     whole = {word[at : at + LENGTH] for word in words for at in range(len(word) - LENGTH + 1)}
     begun = [word for word in words if len(word) < LENGTH]
-    ask = _ask_postgresql if connection.vendor == "postgresql" else _ask_sqlite
+    grams = sorted(whole)[:MOST_ASKED]
     with connection.cursor() as cursor:
-        return [row[0] for row in ask(cursor, table, sorted(whole)[:MOST_ASKED], begun, limit)]
+        if connection.vendor == "postgresql":
+            # The sum keeps the planner from walking the primary key instead.
+            cursor.execute(
+                f"SELECT id FROM {table} WHERE triage_trigrams(search_text) @@ %s::tsquery "
+                + "AND strpos(search_text, %s) > 0 " * len(words)
+                + f"{'ORDER BY id + 0 DESC' * newest} LIMIT {limit:d}",
+                [_for_postgresql(grams, begun), *words],
+            )
+        else:
+            cursor.execute(
+                f"SELECT rowid FROM {table}_words(%s) ORDER BY rowid DESC LIMIT {limit:d}",
+                [_for_sqlite(grams, [_beginning(cursor, table, word) for word in begun])],
+            )
+        return [row[0] for row in cursor.fetchall()]
+
+
+def can_find(word: str) -> bool:
+    """A PostgreSQL database with no encoding takes each byte for a character."""
+    return (
+        word.isascii()
+        or connection.vendor != "postgresql"
+        or connection.connection.info.parameter_status("server_encoding") != "SQL_ASCII"
+    )
+
+
+def has_indexes() -> bool:
+    listing, parts = "SELECT name FROM sqlite_master", ["trigrams", "changed"]
+    if connection.vendor == "postgresql":
+        listing = "SELECT indexname FROM pg_indexes WHERE schemaname = current_schema"
+        parts = ["trigrams"]
+    with connection.cursor() as cursor:
+        cursor.execute(listing)
+        there = {row[0] for row in cursor.fetchall()}
+    return all(f"{table}_{part}" in there for table in TABLES for part in parts)
 
 
 def ensure_indexes(**_: object) -> None:
@@ -58,37 +92,28 @@ def _merge(index: str, pages: int) -> bool:
         return bool(connection.connection.total_changes > before + 1)
 
 
-def _ask_postgresql(cursor: Any, table: str, whole: list[str], begun: list[str], limit: int) -> Any:
+def _for_postgresql(grams: list[str], begun: list[str]) -> str:
     def quoted(gram: str) -> str:
         return "'{}'".format(gram.replace("\\", "\\\\").replace("'", "''"))
 
-    wanted = " & ".join([*map(quoted, whole), *(f"{quoted(word)}:*" for word in begun)])
-    # The sum keeps the planner from walking the primary key instead.
+    return " & ".join([*map(quoted, grams), *(f"{quoted(word)}:*" for word in begun)])
+
+
+def _for_sqlite(grams: list[str], choices: list[list[str]]) -> str:
+    def any_of(some: list[str]) -> str:
+        return " OR ".join('"{}"'.format(gram.replace('"', '""')) for gram in some)
+
+    return " AND ".join(f"({any_of(some)})" for some in [*([gram] for gram in grams), *choices])
+
+
+def _beginning(cursor: Any, table: str, word: str) -> list[str]:
+    """The trigrams in SQLite's index that begin with `word`, and one that need not be there."""
+    word = word.translate(NONCHARACTERS)
+    last = word.ljust(LENGTH, chr(sys.maxunicode))
     cursor.execute(
-        f"SELECT id FROM {table} WHERE triage_trigrams(search_text) @@ %s::tsquery "
-        "ORDER BY id + 0 DESC LIMIT %s",
-        [wanted, limit],
+        f"SELECT term FROM {table}_trigrams WHERE term >= %s AND term < %s", [word, last]
     )
-    return cursor.fetchall()
-
-
-def _ask_sqlite(cursor: Any, table: str, whole: list[str], begun: list[str], limit: int) -> Any:
-    def quoted(gram: str) -> str:
-        return '"{}"'.format(gram.replace('"', '""'))
-
-    wanted = list(map(quoted, whole))
-    for word in (word.translate(NONCHARACTERS) for word in begun):
-        sql = f"SELECT term FROM {table}_trigrams WHERE term >= %s AND term <= %s"
-        cursor.execute(sql, [word, word + "\U0010ffff" * (LENGTH - len(word))])
-        if not (any_of := [quoted(row[0]) for row in cursor.fetchall()]):
-            return []
-        wanted.append(f"({' OR '.join(any_of)})")
-    cursor.execute(
-        f"SELECT rowid FROM {table}_words WHERE {table}_words MATCH %s "
-        "ORDER BY rowid DESC LIMIT %s",
-        [" AND ".join(wanted), limit],
-    )
-    return cursor.fetchall()
+    return [*(row[0] for row in cursor.fetchall()), last]
 
 
 # pg_trgm would leave out punctuation, and cannot find a word of under three characters.

@@ -5,7 +5,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from triage import rekeying
+from triage import rekeying, trigrams
 
 
 def ensure() -> None:
@@ -20,10 +20,16 @@ def ensure() -> None:
             cursor.execute("SELECT pg_advisory_lock(hashtext('watchdesk schema'))")
         try:
             executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()) or _was_cut_short():
                 call_command("migrate", verbosity=0, skip_checks=True)
                 call_command("createcachetable", verbosity=0)
             rekeying.catch_up()
         finally:
             if connection.vendor == "postgresql":
                 cursor.execute("SELECT pg_advisory_unlock(hashtext('watchdesk schema'))")
+
+
+def _was_cut_short() -> bool:
+    """These are made after the last migration has been committed."""
+    cache = settings.CACHES["default"]["LOCATION"]
+    return cache not in connection.introspection.table_names() or not trigrams.has_indexes()

@@ -59,7 +59,7 @@ class LiveDesk:
         self.env |= {"WATCHDESK_HOME": str(folder / "home"), "TZ": "Pacific/Chatham"}
         self.server, self.database = os.environ.get("TEST_DATABASE_URL"), f"wd_{uuid.uuid4().hex}"
         if self.server:
-            self._administer(f"CREATE DATABASE {self.database}")
+            self.administer(f"CREATE DATABASE {self.database}")
             self.env["DATABASE_URL"] = urlsplit(self.server)._replace(path=self.database).geturl()
         if redis := os.environ.get("TEST_REDIS_URL"):
             self.env["REDIS_URL"] = redis
@@ -119,7 +119,7 @@ class LiveDesk:
             self.stop()
         self.http.close()
         if self.server:
-            self._administer(f"DROP DATABASE {self.database} WITH (FORCE)")
+            self.administer(f"DROP DATABASE {self.database} WITH (FORCE)")
 
     def call(self, name, path, body=None, kind="user"):
         headers = {"Authorization": f"Bearer {self.token(kind, name)}"}
@@ -134,6 +134,14 @@ class LiveDesk:
     def cases(self, query=""):
         return self.call("ana", f"/cases?{query}")["items"]
 
-    def _administer(self, sql):
+    def administer(self, sql):
         with psycopg.connect(self.server, autocommit=True) as connection:
             connection.execute(sql)
+
+    def execute(self, sql):
+        if self.server:
+            database = psycopg.connect(self.env["DATABASE_URL"], autocommit=True)
+        else:
+            database = sqlite3.connect(Path(self.env["WATCHDESK_HOME"], DATABASE))
+        with closing(database):
+            database.execute(sql)

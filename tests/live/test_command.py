@@ -52,3 +52,21 @@ def test_a_failure_is_one_message_that_names_the_cause(live, arguments, env, cau
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
     assert cause in done.stderr
     assert "hush" not in done.stderr
+
+
+@pytest.mark.by_database
+def test_search_is_whole_after_an_interrupted_upgrade_and_in_a_database_with_no_encoding(live):
+    if live.server:
+        live.administer(f"DROP DATABASE {live.database}")
+        bare = "TEMPLATE template0 LOCALE 'C' ENCODING 'SQL_ASCII'"
+        live.administer(f"CREATE DATABASE {live.database} {bare}")
+    live.apply(config())
+    (live.folder / "alerts.json").write_text('{"title": "Login by Müller"}')
+    sql = "DROP INDEX triage_case_trigrams" if live.server else "DROP TRIGGER triage_case_changed"
+    live.execute(sql)
+
+    live.run("ingest", "alerts.json", "--source", "scripts")
+
+    assert live.run("erase", "--matching", "müller").stderr.endswith("under way: 1.\n")
+    # It is there again.
+    live.execute(sql)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agents import pipeline
 from triage import search, trigrams
 from triage.models import Case
 
@@ -51,7 +52,18 @@ def test_each_character_and_pair_is_found_through_the_index_alone(desk):
 
     for part in {part for part in parts if " " not in part} | {"ü", "zq", "本日"}:
         having = [pk for pk, text in ids.items() if part in text]
-        assert trigrams.newest("triage_case", [part], 99) == having[::-1], part
+        assert trigrams.having("triage_case", [part], 99, newest=True) == having[::-1], part
+
+
+def test_a_word_that_only_the_latest_cases_have_is_not_looked_for_in_all_the_others(desk):
+    desk.post([{"title": "Disk", "host": f"old-{n}"} for n in range(30)])
+    desk.post([{"title": "Disk", "host": f"new-{n}"} for n in range(search.COMMON + 1)])
+    pipeline.drain()
+
+    cases = search.matching(Case.objects.all(), "new-")
+
+    assert cases.count() == search.COMMON + 1
+    assert "among" in [each.lookup_name for each in cases.query.where.leaves()]
 
 
 def test_two_letters_are_found_whatever_follows_them(desk):
