@@ -4,15 +4,18 @@ python -m benchmarks.sweep [--cases 100000 1000000] [--size default scaled]
 """
 
 import argparse
+import os
+import statistics
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import partial
 
 import httpx2
 
 from benchmarks import filling
-from benchmarks.harness import Desk, median, scratch_desk
+from benchmarks.harness import Desk, milliseconds, scratch_desk
 
 REPEATS = 11
 HTMX = {"HX-Request": "true"}
@@ -22,7 +25,8 @@ QUEUE_VIEWS = (
     "q=host-1-123 q=proxy+fan+sudo tab=all&q=roxy severity=high entity=host-1-123 owner=nobody "
     "source=feed tab=all&outcome=auto tab=all&outcome=noise tab=all&state=open tab=all&took=1 "
     "severity=critical source=other tab=all&outcome=expected tab=all&took=5 until=2020-01-01 "
-    "tab=closed&q=proxy tab=auto&severity=high q=host-2- q=host-10-11 q=zq q=99 q=é q=z q=日本 q=--- q=-+9"
+    "tab=closed&q=proxy tab=auto&severity=high q=host-2- q=host-10-11 "
+    "q=zq q=99 q=é q=z q=日本 q=--- q=-+9"
 ).split()
 PAGES = (
     "/ /inbox/ /notices/ /sidebar/ /dashboard/main/ /handover/main/ /queues/main/batch/ "
@@ -92,32 +96,53 @@ def commands(desk: Desk) -> Iterator[tuple[str, float]]:
         yield f"watchdesk {arguments[0]}", (time.perf_counter() - started) * 1000
 
 
-def measure(desk: Desk) -> dict[str, float]:
-    desk.start(workers=1)
-    times = {name: median(job, REPEATS) for name, job in jobs(desk)}
+def measure(desks: list[Desk]) -> dict[str, list[float]]:
+    """The desks take turns, so that a slow spell of the machine falls on each."""
+    times = {}
+    for desk in desks:
+        desk.start(workers=1)
+    for alike in zip(*map(jobs, desks), strict=True):
+        turns = [[milliseconds(job, 1)[0] for _, job in alike] for _ in range(REPEATS)]
+        times[alike[0][0]] = [statistics.median(each) for each in zip(*turns, strict=True)]
+    for desk in desks:
+        desk.stop()
+    return times
+
+
+def filled(desk: Desk, cases: int) -> Desk:
+    desk.start()
+    filling.seed(desk)
     desk.stop()
-    return times | dict(commands(desk))
+    filling.grow(desk, cases)
+    # Or the first commits would wait for gigabytes of copies to reach the disk.
+    os.sync()
+    return desk
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, nargs="+", default=[100_000, 1_000_000])
     parser.add_argument("--size", nargs="+", default=["default", "scaled"])
-    options, columns = parser.parse_args(), {}
+    options = parser.parse_args()
     for size in options.size:
-        with scratch_desk(scaled=size == "scaled") as desk:
-            desk.start()
-            filling.seed(desk)
-            desk.stop()
-            for cases in sorted(options.cases):
-                filling.grow(desk, cases)
-                columns[f"{size}, {cases:,}"] = measure(desk)
-    print(f"| Median, in ms | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
-    rows = {
-        name: [each[name] for each in columns.values()] for name in next(iter(columns.values()))
-    }
-    for name, times in sorted(rows.items(), key=lambda row: -max(row[1])):
-        print(f"| `{name}` | {' | '.join(f'{each:.0f}' for each in times)} |")
+        with ExitStack() as stack:
+            desks = [
+                filled(stack.enter_context(scratch_desk(scaled=size == "scaled")), cases)
+                for cases in options.cases
+            ]
+            rows = measure(desks)
+            slowest, growth = max(map(max, rows.values())), [t[-1] / t[0] for t in rows.values()]
+            for alike in zip(*map(commands, desks), strict=True):
+                rows[alike[0][0]] = [took for _, took in alike]
+        heads = [f"Median ms, {size}", *(f"{cases:,}" for cases in options.cases), "Growth"]
+        print(f"\n| {' | '.join(heads)} |\n|{'---|' * len(heads)}")
+        for name, times in sorted(rows.items(), key=lambda row: -max(row[1])):
+            cells = " | ".join(f"{each:.1f}" for each in times)
+            print(f"| `{name}` | {cells} | {times[-1] / times[0]:.1f}× |")
+        print(
+            f"\nOf {len(growth)} pages and calls, the slowest takes {slowest:.0f} ms, "
+            f"and the most that one grows is {max(growth):.1f}×."
+        )
 
 
 if __name__ == "__main__":
