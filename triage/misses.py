@@ -7,10 +7,10 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, DateField, QuerySet, Sum
-from django.db.models.functions import Cast
+from django.db.models import Count, QuerySet, Sum
 
 from common import clock
+from common.days import Day
 from common.prepared import prepared
 from triage import bounds
 from triage.models import Audit, Case, Closings, Queue
@@ -91,7 +91,7 @@ class Report:
         self._counts: dict[tuple[date, str, float], Counter[str]] = defaultdict(Counter)
         for day, closer, chance, cases in _closed(queue.pk, first):
             self._counts[day, closer, chance]["closed"] += cases
-        for day, closer, chance, verdict, number in _drawn(queue.pk, midnight):
+        for day, closer, chance, verdict, number in _drawn(queue.pk, first):
             self._counts[day, closer, chance][OUTCOMES.get(verdict, "clean")] += number
         self._caught: Counter[date] = Counter()
         # They were hidden for a while, and then the gate itself put them before a person.
@@ -154,21 +154,16 @@ def _closed(queue_id: int, since: date) -> QuerySet[Closings, Any]:
 
 
 @prepared
-def _drawn(queue_id: int, since: datetime) -> QuerySet[Audit, Any]:
-    audits = Audit.objects.filter(queue=queue_id, drawn_at__gte=since)
-    return audits.values_list(_day("drawn_at"), "closer", "chance", "verdict").annotate(Count("pk"))
+def _drawn(queue_id: int, since: date) -> QuerySet[Audit, Any]:
+    audits = Audit.objects.annotate(day=Day("drawn_at")).filter(queue=queue_id, day__gte=since)
+    return audits.values_list("day", "closer", "chance", "verdict").annotate(n=Count("*"))
 
 
 @prepared
 def _real(queue_id: int, since: datetime) -> QuerySet[Case, Any]:
     real = Case.objects.filter(queue=queue_id, verdict=Verdict.REAL, started_at__gte=since)
     closed = "closings", "sampled_on", "sampled_closer", "audit_chance"
-    return real.values_list(_day("started_at"), *closed).annotate(Count("pk"))
-
-
-def _day(column: str) -> Cast:
-    """Times are stored in UTC, and so is the connection's zone."""
-    return Cast(column, DateField())
+    return real.values_list(Day("started_at"), *closed).annotate(Count("pk"))
 
 
 def _stratum(chance: float, counts: Counter[str]) -> bounds.Stratum:

@@ -9,7 +9,8 @@ from triage.models import Case, Review
 from triage.vocabulary import State
 
 Of = Review.Of
-BATCH = 500
+# A verdict asks for a review, and its author's next waits while a batch is judged.
+BATCH = 100
 
 
 def ask(of: Review.Of, subject: object = "") -> None:
@@ -19,9 +20,13 @@ def ask(of: Review.Of, subject: object = "") -> None:
     wake("agents.triage")
 
 
+def are_waiting() -> bool:
+    return Review.objects.exists()
+
+
 def mark_batch() -> bool:
     """Make the next cases of each review due. Says whether there was any review."""
-    if not Review.objects.exists():
+    if not are_waiting():
         return False
     with lifecycle.changing_cases():
         # What may have been missed comes first, and then those that have not begun.

@@ -1,9 +1,12 @@
 from django.db import migrations, models
 
+from common.days import Day
+
 AUTO_CLOSED, ANSWERED = models.Q(closer__gt=""), models.Q(verdict_at__isnull=False)
 INDEXES = [
     ("case_auto_closed", AUTO_CLOSED, ["queue", "closed_at", "id"]),
     ("case_auto_kind", AUTO_CLOSED, ["severity", "source"]),
+    ("case_auto_reason", AUTO_CLOSED, ["reason_code", "queue", "closed_at"]),
     ("case_verdicts", ANSWERED, ["pattern", "verdict_at", "id", "verdict"]),
     ("case_verdicts_here", ANSWERED, ["key", "verdict_at", "id", "verdict"]),
     ("case_counted", ANSWERED, ["counted_as"]),
@@ -25,6 +28,10 @@ class Migration(migrations.Migration):
                 "UPDATE triage_case SET search_text = search_text || ' ' WHERE search_text > ''",
                 "UPDATE triage_moretext SET search_text = search_text || ' '",
             ]
+        ),
+        migrations.AddIndex(
+            "audit",
+            models.Index("queue", Day("drawn_at"), "closer", "chance", "verdict", name="audit_day"),
         ),
         *(
             migrations.AddIndex("case", models.Index(fields=fields, condition=part, name=name))

@@ -188,6 +188,11 @@ class Case(models.Model):
                 fields=["severity", "source"], condition=Q(closer__gt=""), name="case_auto_kind"
             ),
             models.Index(
+                fields=["reason_code", "queue", "closed_at"],
+                condition=Q(closer__gt=""),
+                name="case_auto_reason",
+            ),
+            models.Index(
                 fields=["queue", "closed_at", "id"],
                 condition=Q(closed_at__isnull=False, closer=""),
                 name="case_closed_by_person",

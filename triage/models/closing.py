@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from accounts.models import User
+from common.days import Day
 from triage import signatures
 from triage.models.cases import Case
 from triage.models.desk import Queue
@@ -84,6 +85,7 @@ class Audit(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["queue", "drawn_at"], name="audit_drawn"),
+            models.Index("queue", Day("drawn_at"), "closer", "chance", "verdict", name="audit_day"),
             models.Index(
                 fields=["queue", "ready_at"],
                 condition=Q(answered_at__isnull=True),
