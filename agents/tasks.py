@@ -9,12 +9,9 @@ from agents.router import routing
 from agents.runbooks import upkeep
 from agents.tools import lookups, servers
 from common.wake import repeat
-from triage import reviews
 
 # A batch has a fixed cost, so after a small one it pays to let the next fill.
 FILLING_SECONDS = 0.15
-# A review is not urgent enough to keep the cases from people for most of the time.
-YIELDING_SECONDS = 0.06
 _triaging, _routing = Semaphore(1), Semaphore(1)
 _looking_up, _listing, _indexing = Semaphore(4), Semaphore(1), Semaphore(1)
 _working = Semaphore(starting.AT_ONCE)
@@ -25,7 +22,7 @@ def triage() -> None:
     def step() -> bool:
         done = pipeline.step()
         if done and not pipeline.is_behind():
-            time.sleep(YIELDING_SECONDS if reviews.are_waiting() else FILLING_SECONDS)
+            time.sleep(FILLING_SECONDS)
         return done
 
     repeat(step, threads=_triaging)

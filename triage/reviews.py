@@ -9,8 +9,9 @@ from triage.models import Case, Review
 from triage.vocabulary import State
 
 Of = Review.Of
-# A verdict asks for a review, and its author's next waits while a batch is judged.
-BATCH = 100
+BATCH = 500
+# Each verdict asks for a review of its pattern, and the next verdict waits while a batch is judged.
+OF_A_PATTERN = 60
 
 
 def ask(of: Review.Of, subject: object = "") -> None:
@@ -20,13 +21,9 @@ def ask(of: Review.Of, subject: object = "") -> None:
     wake("agents.triage")
 
 
-def are_waiting() -> bool:
-    return Review.objects.exists()
-
-
 def mark_batch() -> bool:
     """Make the next cases of each review due. Says whether there was any review."""
-    if not are_waiting():
+    if not Review.objects.exists():
         return False
     with lifecycle.changing_cases():
         # What may have been missed comes first, and then those that have not begun.
@@ -39,13 +36,14 @@ def mark_batch() -> bool:
             # Newest first, or it would chase a storm's new cases, which were judged as things are.
             rest = _cases(review).filter(source__isnull=False).order_by("-pk")
             rest = rest.filter(pk__lt=review.before) if review.before else rest
-            ids = list(rest.values_list("pk", flat=True)[:BATCH])
+            most = min(BATCH, OF_A_PATTERN) if review.of == Of.PATTERN else BATCH
+            ids = list(rest.values_list("pk", flat=True)[:most])
             Case.objects.filter(pk__among=ids, due_at=None).update(due_at=clock.now())
-            if len(ids) < BATCH:
+            if len(ids) < most:
                 review.delete()
             else:
                 Review.objects.filter(pk=review.pk).update(before=ids[-1])
-            if (marked := marked + len(ids)) >= BATCH:
+            if (marked := marked + len(ids)) >= most:
                 break
     return True
 

@@ -16,6 +16,7 @@ LENGTH = 3
 END = " " * (LENGTH - 1)
 # Of one query. The rows that they find are read in any case.
 MOST_ASKED = 100
+PARTS = 20
 TABLES = Case._meta.db_table, MoreText._meta.db_table
 # Of SQLite's index, rewritten in one transaction.
 PAGES = 500
@@ -27,8 +28,8 @@ def having(table: str, words: Sequence[str], limit: int, *, newest: bool) -> lis
     """The ids of rows that may have all the words. For the `newest`, PostgreSQL reads them all."""
     whole = {word[at : at + LENGTH] for word in words for at in range(len(word) - LENGTH + 1)}
     begun = [word for word in words if len(word) < LENGTH]
-    grams = sorted(whole)[:MOST_ASKED]
     with connection.cursor() as cursor:
+        grams = sorted(whole - _in_most(cursor, table, whole) or whole)[:MOST_ASKED]
         if connection.vendor == "postgresql":
             # The sum keeps the planner from walking the primary key instead.
             cursor.execute(
@@ -90,6 +91,18 @@ def _merge(index: str, pages: int) -> bool:
         cursor.execute(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', %s)", [pages])
         # The command itself counts as one change.
         return bool(connection.connection.total_changes > before + 1)
+
+
+def _in_most(cursor: Any, table: str, grams: set[str]) -> set[str]:
+    """Judging by a row from each part of the table. They cost most to look up, and tell least."""
+    parts = ", ".join(f"({part})" for part in range(1, PARTS + 1))
+    cursor.execute(
+        f"WITH parts (part) AS (VALUES {parts}) SELECT (SELECT search_text FROM {table} "
+        f"WHERE id <= (SELECT max(id) FROM {table}) * part / {PARTS} ORDER BY id DESC LIMIT 1) "
+        "FROM parts"
+    )
+    texts = [row[0] or "" for row in cursor.fetchall()]
+    return {gram for gram in grams if sum(gram in text for text in texts) > PARTS * 3 / 4}
 
 
 def _for_postgresql(grams: list[str], begun: list[str]) -> str:
