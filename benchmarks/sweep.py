@@ -5,7 +5,6 @@ python -m benchmarks.sweep [--cases 100000 1000000] [--size default scaled]
 
 import argparse
 import os
-import statistics
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -15,7 +14,7 @@ from functools import partial
 import httpx2
 
 from benchmarks import filling
-from benchmarks.harness import Desk, milliseconds, scratch_desk
+from benchmarks.harness import Desk, median, scratch_desk
 
 REPEATS = 11
 HTMX = {"HX-Request": "true"}
@@ -97,13 +96,12 @@ def commands(desk: Desk) -> Iterator[tuple[str, float]]:
 
 
 def measure(desks: list[Desk]) -> dict[str, list[float]]:
-    """The desks take turns, so that a slow spell of the machine falls on each."""
+    """The desks take each job in turn, so that a slow spell of the machine falls on each."""
     times = {}
     for desk in desks:
         desk.start(workers=1)
     for alike in zip(*map(jobs, desks), strict=True):
-        turns = [[milliseconds(job, 1)[0] for _, job in alike] for _ in range(REPEATS)]
-        times[alike[0][0]] = [statistics.median(each) for each in zip(*turns, strict=True)]
+        times[alike[0][0]] = [median(job, REPEATS) for _, job in alike]
     for desk in desks:
         desk.stop()
     return times
