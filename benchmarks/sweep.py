@@ -10,13 +10,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
+from statistics import median
 
 import httpx2
 
 from benchmarks import filling
-from benchmarks.harness import Desk, median, scratch_desk
+from benchmarks.harness import Desk, milliseconds, scratch_desk
 
-REPEATS = 11
+REPEATS, TURNS = 12, 3
 HTMX = {"HX-Request": "true"}
 Job = Callable[[], httpx2.Response]
 QUEUE_VIEWS = (
@@ -96,12 +98,13 @@ def commands(desk: Desk) -> Iterator[tuple[str, float]]:
 
 
 def measure(desks: list[Desk]) -> dict[str, list[float]]:
-    """The desks take each job in turn, so that a slow spell of the machine falls on each."""
+    """The desks take turns, so that a slow spell of the machine falls on each."""
     times = {}
     for desk in desks:
         desk.start(workers=1)
     for alike in zip(*map(jobs, desks), strict=True):
-        times[alike[0][0]] = [median(job, REPEATS) for _, job in alike]
+        turns = [[milliseconds(job, REPEATS // TURNS) for _, job in alike] for _ in range(TURNS)]
+        times[alike[0][0]] = [median(chain(*each)) for each in zip(*turns, strict=True)]
     for desk in desks:
         desk.stop()
     return times

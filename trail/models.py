@@ -43,9 +43,14 @@ class Entry(models.Model):
             models.Index(fields=["event"], name="entry_event"),
             models.Index(Kind("event"), "id", condition=~OF_A_CASE, name="entry_kind"),
             models.Index(
-                fields=["queue_id", "at"],
+                fields=["queue_id", "event", "at"],
                 condition=models.Q(actor_id__isnull=False),
                 name="entry_by_people",
+            ),
+            models.Index(
+                fields=["event", "queue_id", "data", "at"],
+                condition=models.Q(event="case.verdict"),
+                name="entry_verdicts",
             ),
             models.Index(
                 fields=["actor_id", "id"],

@@ -1,11 +1,9 @@
 """The pages that sum up: one person's inbox, a queue's dashboard, and the handover."""
 
 import json
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Count, Q, QuerySet
-from django.db.models.functions import Lower
-from django.db.models.lookups import Exact
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext, pgettext
@@ -15,6 +13,7 @@ from approvals.models import LIVE
 from common import clock
 from common.errors import NotFound
 from common.prepared import prepared
+from common.text import canonical
 from console import inbox as duties
 from console import timeline
 from console.dashboard import Dashboard
@@ -90,11 +89,6 @@ def handover(request: Request, name: str) -> HttpResponse:
             "tab=open&owner=nobody",
         ),
     }
-    by_people = Entry.objects.filter(queue_id=queue.pk, at__gte=since, actor_id__isnull=False)
-    # Given the plain column, a planner would go through every verdict that there has been.
-    verdicts = by_people.filter(Exact(Lower("event"), Event.CASE_VERDICT.value))
-    said = verdicts.values_list("data").annotate(Count("at"))
-    told = by_people.filter(event__in=TOLD).select_related("note").order_by("-at", "-pk")
     context = {
         "queue": queue,
         "hours": hours,
@@ -107,8 +101,10 @@ def handover(request: Request, name: str) -> HttpResponse:
         "proposals": queue.proposals.filter(state__in=LIVE).order_by("deadline")[:LISTED],
         "began": capped(queue.cases.filter(started_at__gte=since)),
         "closed": capped(queue.cases.filter(closer__gt="", closed_at__gte=since)),
-        "verdicts": sorted((json.loads(data)["verdict"], times) for data, times in said),
-        "lines": timeline.lines(told[: 3 * LISTED]),
+        "verdicts": sorted(
+            (json.loads(data)["verdict"], times) for data, times in _verdicts(queue.pk, since)
+        ),
+        "lines": timeline.lines(_told(queue.pk, since)),
     }
     return render(request, "console/handover.html", context)
 
@@ -119,3 +115,17 @@ def _most_urgent(queue_id: int, *, which: Q) -> QuerySet[Case]:
 
 
 _first = prepared(_most_urgent)
+
+
+@prepared
+def _verdicts(queue_id: int, since: datetime) -> QuerySet[Entry, tuple[str, int]]:
+    said = [canonical({"verdict": verdict}) for verdict in Verdict.values]
+    entries = Entry.objects.filter(queue_id=queue_id, event=Event.CASE_VERDICT, data__in=said)
+    return entries.filter(at__gte=since).values_list("data").annotate(Count("at"))
+
+
+@prepared
+def _told(queue_id: int, since: datetime) -> QuerySet[Entry]:
+    by_people = Entry.objects.filter(queue_id=queue_id, at__gte=since, actor_id__isnull=False)
+    told = by_people.filter(event__in=TOLD).select_related("note")
+    return told.order_by("-at", "-pk")[: 3 * LISTED]
