@@ -20,6 +20,7 @@ GAP = 1_000_000
 HOSTS = "replace({}, 'host-1-', 'host-' || (k + 1) || '-')"
 KEY = "substr({}, 1, 26) || '-' || k"
 ID = f"{{}} + k * {GAP}"
+INDEX = "from triage import indexing\nwhile indexing.step(): pass"
 COPIES: dict[str, dict[str, str]] = {
     "triage_case": {"id": ID, "key": KEY, "search_text": HOSTS, "entities": HOSTS},
     "triage_alert": {"id": ID, "case_id": ID, "entities": HOSTS, "original": HOSTS},
@@ -70,6 +71,7 @@ def grow(desk: Desk, open_cases: int) -> None:
         else:
             db.execute("PRAGMA analysis_limit=300000")
             db.execute("ANALYZE")
+    desk.run("shell", "--no-imports", "-c", INDEX)
 
 
 def fill_alerta(server: Server, open_cases: int) -> None:

@@ -27,7 +27,8 @@ QUEUE_VIEWS = (
     "source=feed tab=all&outcome=auto tab=all&outcome=noise tab=all&state=open tab=all&took=1 "
     "severity=critical source=other tab=all&outcome=expected tab=all&took=5 until=2020-01-01 "
     "tab=closed&q=proxy tab=auto&severity=high q=host-2- q=host-10-11 "
-    "q=zq q=99 q=é q=z q=日本 q=--- q=-+9"
+    "q=zq q=99 q=é q=z q=日本 q=--- q=-+9 q=host-2 q=-77 q=proxy+fan q=proxy+fan+sudo+mail "
+    "tab=auto&q=proxy tab=late&q=proxy tab=mine&q=host-2- severity=critical&q=proxy"
 ).split()
 PAGES = (
     "/ /inbox/ /notices/ /sidebar/ /dashboard/main/ /handover/main/ /queues/main/batch/ "
@@ -40,8 +41,8 @@ PAGES = (
 ).split()
 CALLS = (
     "cases cases?state=open cases?state=closed cases?limit=200 cases?q=proxy cases?q=absent "
-    "cases?q=host-1-123 cases/{case} proposals/{proposal} actions queues/main/misses "
-    "runbooks?q=disk"
+    "cases?q=host-2- cases?q=host-1-123 cases/{case} proposals/{proposal} actions "
+    "queues/main/misses runbooks?q=disk"
 ).split()
 
 

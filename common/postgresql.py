@@ -12,9 +12,6 @@ SETTINGS = [
     # Compiling a query, or starting workers for it, takes longer than any of ours should.
     "set_config('jit', 'off', false)",
     "set_config('max_parallel_workers_per_gather', '0', false)",
-    # With less, a search forgets which rows of a page matched, and works out their trigrams again.
-    "CASE WHEN pg_size_bytes(current_setting('work_mem')) < pg_size_bytes('32MB') "
-    "THEN set_config('work_mem', '32MB', false) END",
 ]
 
 

@@ -138,6 +138,7 @@ def given_in(parameters: Mapping[str, object]) -> dict[str, str]:
 
 
 def apply(queue: Queue, given: Mapping[str, str], *, only_auto: bool = False) -> QuerySet[Case]:
+    """All but the search, which is quickest when it knows how many are wanted."""
     cases, scope = queue.cases.all(), Scope(queue, Q(closer__gt="") if only_auto else Q())
     for name, value in given.items():
         try:
@@ -148,4 +149,4 @@ def apply(queue: Queue, given: Mapping[str, str], *, only_auto: bool = False) ->
                     name=name, value=value
                 )
             ) from None
-    return search.matching(cases, given.get("q", ""))
+    return cases

@@ -13,15 +13,17 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from accounts.models import User
 from common import clock
+from common.prepared import LAST_ID
 from console import filters
 from console.navigation import capped
 from console.pages import Request, number
-from triage import figures, lifecycle, rights
+from triage import figures, lifecycle, rights, search
 from triage.models import Case, Queue
 from triage.vocabulary import Severity
 
 PAGE = 50
 BY_URGENCY = ("-priority", "respond_by", "pk")
+BY_AGE = ("-pk",)
 IN_A_ROW = (
     "queue title source entities severity criticality alert_count last_seen state advised verdict "
     "closer reason_code claimed_by snoozed_until respond_by awaits_response is_late member_count"
@@ -53,7 +55,7 @@ TABS = {
         False,
     ),
     "all": Tab(gettext_lazy("All"), Q(), ("-started_at", "-pk")),
-    "advised": Tab(gettext_lazy("Would close"), Q(advised=True), ("-pk",), False),
+    "advised": Tab(gettext_lazy("Would close"), Q(advised=True), BY_AGE, False),
 }
 # People fill these one case at a time, so they stay short beside the others.
 BY_HAND = ("mine", "snoozed", "closed")
@@ -145,10 +147,21 @@ class Listing:
         if self.lists_auto and not self.query:
             return TABS["auto"].order
         # Any other order would have to read every match before it could show the first.
-        return ("-pk",) if self.query and self.tab not in BY_HAND else TABS[self.tab].order
+        return BY_AGE if self.query and self.tab not in BY_HAND else TABS[self.tab].order
+
+    @property
+    def cases(self) -> QuerySet[Case]:
+        return search.matching(self._unsearched, self.query)
+
+    def first(self, most: int, *conditions: Q, after: Case | None = None) -> QuerySet[Case]:
+        """Begins with the first `most` of `cases` that meet the conditions."""
+        cases = self._unsearched.filter(*conditions)
+        if self.order == BY_AGE:
+            return search.newest(cases, self.query, most, after.pk if after else LAST_ID)
+        return search.matching(cases, self.query)
 
     @cached_property
-    def cases(self) -> QuerySet[Case]:
+    def _unsearched(self) -> QuerySet[Case]:
         cases = filters.apply(self.queue, self.given, only_auto=self.lists_auto)
         mine = {"claimed_by": self.viewer} if self.tab == "mine" else {}
         return cases.filter(TABS[self.tab].cases, **mine).order_by(*self.order)
@@ -158,7 +171,7 @@ class Listing:
         found: list[Case] = []
         for stretch in _beyond(self.after, self.order) if self.after else [Q()]:
             if room := PAGE + 1 - len(found):
-                found += self.cases.filter(stretch).only(*IN_A_ROW)[:room]
+                found += self.first(room, stretch, after=self.after).only(*IN_A_ROW)[:room]
         if any(case.claimed_by_id for case in found):
             prefetch_related_objects(found, "claimed_by")
         return found
@@ -173,15 +186,17 @@ class Listing:
 
     def arrived_since(self, moment: datetime) -> QuerySet[Case]:
         by_tab = {"auto": "closed_at", "closed": "closed_at", "all": "started_at"}
-        return self.cases.filter(**{f"{by_tab.get(self.tab, 'queued_at')}__gt": moment})
+        since = {f"{by_tab.get(self.tab, 'queued_at')}__gt": moment}
+        return search.matching(self._unsearched.filter(**since), self.query)
 
     def next_to_work(self, below: Sequence[int], busy: Collection[int]) -> Case | None:
         """The first of the reader's own rows that is still free, and else the first that is."""
-        free = self.cases.filter(Q(claimed_by=None) | Q(claimed_by=self.viewer), verdict="")
-        free = free.exclude(pk__in=busy)
-        still = set(free.filter(pk__in=below).order_by().values_list("pk", flat=True))
-        wanted = next((pk for pk in below if pk in still), None)
-        return (self.queue.cases.filter(pk=wanted, closed_at=None) if wanted else free).first()
+        free = Q(Q(claimed_by=None) | Q(claimed_by=self.viewer), ~Q(pk__in=busy), verdict="")
+        own = search.matching(self._unsearched.filter(free, pk__in=below), self.query)
+        still = set(own.order_by().values_list("pk", flat=True))
+        if wanted := next((pk for pk in below if pk in still), None):
+            return self.queue.cases.filter(pk=wanted, closed_at=None).first()
+        return self.first(1, free).first()
 
 
 def _beyond(last: Case, order: Sequence[str]) -> list[Q]:

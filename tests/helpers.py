@@ -21,7 +21,7 @@ from agents.tools import lookups, servers
 from approvals import deadlines, execution
 from console.notify import deliveries, news, notices, paging
 from trail.models import Entry
-from triage import claims
+from triage import claims, indexing
 from triage.formats import format_named
 from triage.intake.reading import read_alerts
 from triage.intake.records import records
@@ -262,3 +262,13 @@ class Desk:
 
     def events(self, **subject):
         return list(Entry.objects.filter(**subject).order_by("pk").values_list("event", flat=True))
+
+
+def blocks_of(monkeypatch, rows):
+    for limit in "ROWS", "WAITING":
+        monkeypatch.setattr(indexing, limit, rows)
+
+
+def index_all():
+    while indexing.step():
+        pass

@@ -11,6 +11,7 @@ from accounts.models import User
 from accounts.tokens import TokenRequest
 from common.api import Body, require_known_parameters
 from common.errors import Forbidden
+from common.prepared import LAST_ID
 from common.text import storable
 from triage import audits, claims, search, selectors, verdicts
 from triage.intake import bodies, senders, webhook
@@ -159,12 +160,11 @@ def _respond(reply: webhook.Reply) -> HttpResponse:
 def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]:
     """Newest first. Pass `next` as `cursor` for the following page."""
     require_known_parameters(request, query)
-    cases = search.matching(selectors.visible_cases(request.auth), query.q)
+    cases = selectors.visible_cases(request.auth)
     if query.state:
         cases = cases.filter(state=query.state)
-    if query.cursor:
-        cases = cases.filter(pk__lt=int(query.cursor))
-    found = list(cases.prefetch_related("queue", "claimed_by").order_by("-pk")[: query.limit + 1])
+    cases = search.newest(cases, query.q, query.limit + 1, int(query.cursor or LAST_ID))
+    found = list(cases.prefetch_related("queue", "claimed_by")[: query.limit + 1])
     page = found[: query.limit]
     return {
         "items": for_a_reader(page, request.auth),

@@ -10,7 +10,7 @@ from django.db.models import Max, Min, Q
 from common import bulk, clock, tracing
 from trail import services as trail
 from trail.events import Event
-from triage import figures, lifecycle, search, signatures, tallies
+from triage import figures, indexing, lifecycle, search, signatures, tallies
 from triage.models import Alert, Case, Sighting
 from triage.placing import Member, hour_of
 from triage.vocabulary import Change, Entity, State
@@ -34,6 +34,7 @@ class Growth:
     # The texts that it has been given in this batch, and the words for which it had no room.
     texts: set[tuple[str, ...]] = field(default_factory=set)
     more_text: set[str] = field(default_factory=set)
+    has_new_text: bool = False
 
     def absorb(self, alert: Member) -> None:
         before = _gist(self.case)
@@ -43,7 +44,9 @@ class Growth:
         texts = (alert.title, *(entity.value for entity in alert.entities), alert.description)
         if texts not in self.texts:
             self.texts.add(texts)
+            had = len(self.case.search_text)
             self.more_text.add(search.absorb(self.case, texts))
+            self.has_new_text |= len(self.case.search_text) > had
 
 
 def _gist(case: Case) -> tuple[object, ...]:
@@ -129,6 +132,7 @@ def save(grown: list[Growth], *, counted: bool, judge: Judge | None = None) -> N
     started = [each.case for each in new]
     counts = tallies.add([(each.case, 0 if counted else len(each.alerts)) for each in grown])
     bulk.save([each.case for each in old], GROWING)
+    indexing.note_changes(Case, (each.case.pk for each in old if each.has_new_text))
     bulk.number(started)
     trail.record(
         *(lifecycle.entry(Event.CASE_STARTED, e.case, source=e.alerts[0].source.name) for e in new)

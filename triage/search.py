@@ -1,42 +1,49 @@
 """Finds cases by any part of any word in their alerts' titles, entities and descriptions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from django.db import connection
-from django.db.models import Model, Q, QuerySet, Value
-from django.db.models.functions import StrIndex
-from django.db.models.lookups import GreaterThan
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from pyroaring import BitMap64 as Ids
 
 from common import bulk
+from common.prepared import LAST_ID
 from common.text import key_of, storable
-from triage import trigrams
+from triage.grams import Index, has
 from triage.models import Case, MoreText
 
 WORDS = 20
-# The column is written and indexed again whenever it grows, so it is kept short.
+# The column is written again whenever it grows, so it is kept short.
 OWN_TEXT = 2_000
 # With more matches than this, walking the list in its order soon meets enough of them.
 FEW = 2_000
-# A word is common at a place in the table if more than this many of the rows before it have it.
-COMMON, SAMPLED = 10, 3_000
-NEWEST, HALFWAY = "", "WHERE id <= (SELECT max(id) / 2 FROM {})"
 
 
 def matching(cases: QuerySet[Case], query: str) -> QuerySet[Case]:
-    """Those with every word of `query`."""
-    own = []
-    for word in dict.fromkeys(storable(query).casefold().split()[:WORDS]):
-        more = MoreText.objects.filter(_has(MoreText, [word])).values_list("case", flat=True)
-        if ids := list(more[: FEW + 1]):
-            elsewhere = Q(pk__among=ids) if len(ids) <= FEW else Q(pk__in=more)
-            cases = cases.filter(_has(Case, [word]) | elsewhere)
-        else:
-            own.append(word)
-    return cases.filter(_has(Case, own)) if own else cases
+    """All those with every word of `query`."""
+    if not (words := _words(query)):
+        return cases
+    others = _with_more_text(cases, words)
+    if (few := _few(Index(Case), words)) is not None:
+        return cases.filter(pk__among=_having(Case.objects.all(), words, few) | others)
+    return cases.filter(has(words) | Q(pk__in=Case.objects.filter(pk__among=others).values("pk")))
+
+
+def newest(cases: QuerySet[Case], query: str, most: int, before: int = LAST_ID) -> QuerySet[Case]:
+    """The first `most` of `matching` by falling id, for a cost that follows their number.
+
+    It may give more, so cut it to length, and filter `cases` beforehand.
+    """
+    cases = (cases.filter(pk__lt=before) if before < LAST_ID else cases).order_by("-pk")
+    if not (words := _words(query)):
+        return cases
+    own = _newest_by_own_text(cases, words, most, before)[-most:]
+    contenders = cases.filter(pk__gt=own.min()) if len(own) == most else cases
+    return cases.filter(pk__among=own | _with_more_text(contenders, words))
 
 
 def stored(text: str) -> str:
-    return text.casefold() + trigrams.END if text else ""
+    return f"{text.casefold()} " if text else ""
 
 
 def absorb(case: Case, texts: Iterable[str]) -> str:
@@ -55,31 +62,58 @@ def keep_more(rows: Iterable[tuple[int, str]]) -> None:
     bulk.insert(MoreText, fields, digested, on_conflict="DO NOTHING")
 
 
-def _has(model: type[Model], words: list[str]) -> Q:
-    """Neither planner can tell where in the table the matches are, so the index is asked apart."""
-    # Given LIKE, PostgreSQL may take a word for rare, and read every row so as to sort them.
-    scan = Q(*(GreaterThan(StrIndex("search_text", Value(word)), 0) for word in words))
-    table = model._meta.db_table
-    are_recent = _are_common(table, words, NEWEST)
-    # A word that is common only lately may have too few matches to fill a page.
-    if are_recent and _are_common(table, words, HALFWAY):
-        return scan
-    if not (words := list(filter(trigrams.can_find, words))):
-        return scan
-    # To look up a short word is to list all its matches.
-    short = [word for word in words if len(word) < trigrams.LENGTH and len(words) > 1]
-    common = [w for w in short if all(_are_common(table, [w], at) for at in (NEWEST, HALFWAY))]
-    telling = [word for word in words if word not in common] or words
-    ids = trigrams.having(table, telling, FEW + 1, newest=not are_recent)
-    if len(ids) <= FEW:
-        return scan & Q(pk__among=ids)
-    return scan if are_recent else scan & Q(pk__lte=ids[0])
+def _words(query: str) -> list[str]:
+    return list(dict.fromkeys(storable(query).casefold().split()[:WORDS]))
 
 
-def _are_common(table: str, words: list[str], where: str) -> bool:
-    rows = f"SELECT search_text FROM {table} {where.format(table)} ORDER BY id DESC LIMIT {SAMPLED}"
-    place = "strpos" if connection.vendor == "postgresql" else "instr"
-    has_all = " AND ".join([f"{place}(search_text, %s) > 0"] * len(words))
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT 1 FROM ({rows}) r WHERE {has_all} LIMIT 1 OFFSET {COMMON}", words)
-        return cursor.fetchone() is not None
+def _newest_by_own_text(cases: QuerySet[Case], words: list[str], most: int, before: int) -> Ids:
+    found, tried, patience = Ids(), 0, FEW
+    for some in _from_the_newest(Index(Case).candidates(words, before), 2 * most):
+        # If few of the matches are in the list, it may be the shorter of the two.
+        if (tried := tried + len(some)) > patience:
+            patience = 2 * tried
+            if len(listed := _ids(cases, most=patience)) < patience:
+                return _having(cases, words, listed)
+        found |= _having(cases, words, some)
+        if len(found) >= most:
+            break
+    return found
+
+
+def _from_the_newest(sets: Iterator[Ids], size: int) -> Iterator[Ids]:
+    """In growing pieces."""
+    for ids in sets:
+        while ids:
+            yield (some := ids[-size:])
+            ids, size = ids - some, size + 2 * len(some)
+
+
+def _with_more_text(cases: QuerySet[Case], words: list[str]) -> Ids:
+    """Of the cases that have a word only in their further texts, at least those in `cases`."""
+    index, elsewhere = Index(MoreText), {}
+    for word in words:
+        if (few := _few(index, [word])) is not None:
+            elsewhere[word] = _having(MoreText.objects.all(), [word], few, "case")
+        else:
+            texts = MoreText.objects.filter(has([word]), case=OuterRef("pk"))
+            elsewhere[word] = _ids(cases.filter(Exists(texts)))
+    found = Ids().union(*elsewhere.values())
+    for word, there in elsewhere.items():
+        found = found & there | _having(Case.objects.all(), [word], found - there)
+    return found
+
+
+def _few(index: Index, words: list[str]) -> Ids | None:
+    found = Ids()
+    for ids in index.candidates(words):
+        if len(found := found | ids) > FEW:
+            return None
+    return found
+
+
+def _having(rows: QuerySet[Any], words: list[str], ids: Ids, column: str = "pk") -> Ids:
+    return _ids(rows.filter(has(words), pk__among=ids), column) if ids else ids
+
+
+def _ids(rows: QuerySet[Any], column: str = "pk", most: int | None = None) -> Ids:
+    return Ids(rows.order_by().values_list(column, flat=True)[:most])

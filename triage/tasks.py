@@ -4,10 +4,10 @@ from celery import shared_task
 
 from common import statistics
 from common.wake import repeat
-from triage import claims, listening
+from triage import claims, indexing, listening
 from triage.models import Alert, Case
 
-_timing = Semaphore(1)
+_timing, _indexing = Semaphore(1), Semaphore(1)
 
 
 @shared_task(name="triage.keep_time")
@@ -18,6 +18,11 @@ def keep_time() -> None:
 @shared_task(name="triage.watch_sources")
 def watch_sources() -> None:
     listening.sweep()
+
+
+@shared_task(name="triage.index")
+def index() -> None:
+    repeat(indexing.step, threads=_indexing)
 
 
 @shared_task(name="triage.refresh_statistics")

@@ -26,6 +26,7 @@ SWEEPS = {
     "trail.seal": Sweep(Lane.TRIAGE, 2),
     "console.notify": Sweep(Lane.OUTBOUND, 1),
     "console.deliver": Sweep(Lane.OUTBOUND, 1),
+    "triage.index": Sweep(Lane.OUTBOUND, 5),
     "triage.refresh_statistics": Sweep(Lane.OUTBOUND, 10),
     "watchdesk.erase_expired": Sweep(Lane.OUTBOUND, 3600),
     "console.heartbeat": Sweep(Lane.OUTBOUND, 30),

@@ -5,7 +5,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from triage import rekeying, trigrams
+from triage import rekeying
 
 
 def ensure() -> None:
@@ -30,6 +30,5 @@ def ensure() -> None:
 
 
 def _was_cut_short() -> bool:
-    """These are made after the last migration has been committed."""
-    cache = settings.CACHES["default"]["LOCATION"]
-    return cache not in connection.introspection.table_names() or not trigrams.has_indexes()
+    """The cache's table is made after the last migration has been committed."""
+    return settings.CACHES["default"]["LOCATION"] not in connection.introspection.table_names()

@@ -17,7 +17,7 @@ from watchdesk.celery import SWEEPS, app
 logger = logging.getLogger(__name__)
 
 # Triage has one thread for each of its sweeps. The others have as many as their tasks may use.
-THREADS = {Lane.TRIAGE: 6, Lane.OUTBOUND: 22, Lane.MODEL: 8}
+THREADS = {Lane.TRIAGE: 6, Lane.OUTBOUND: 23, Lane.MODEL: 8}
 # These enforce no deadline, and rest while nothing is written. The heartbeat is a write, so a retry
 # or a lease that comes due in a quiet spell waits no longer than one beat.
 AFTER_WRITES = {
@@ -28,6 +28,7 @@ AFTER_WRITES = {
     "console.deliver",
     "console.notify",
     "trail.seal",
+    "triage.index",
 }
 
 

@@ -15,7 +15,7 @@ from trail.models import Entry
 from triage.assets import AssetFact, Inventory
 from triage.models import Alert, Case, Sighting
 from triage.placing import hour_of
-from triage.search import matching
+from triage.search import newest
 from triage.vocabulary import Entity
 
 LISTED = 15
@@ -67,7 +67,7 @@ def similar_cases(arguments: Arguments, scope: Scope) -> object:
     if scope.as_of:
         cases = cases.filter(verdict_at__lt=scope.as_of)
     if words := arguments.get("words", "").strip():
-        return _listing(matching(cases, words).order_by("-pk"), scope)
+        return _listing(newest(cases, words, LISTED + 1), scope)
     alike = cases.filter(pattern=scope.case.pattern if scope.case else "")
     return _listing(alike.order_by("-verdict_at"), scope)
 

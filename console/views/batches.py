@@ -25,7 +25,9 @@ def batch(request: Request, name: str) -> HttpResponse:
     context: dict[str, object] = {"listing": listing, "most": batches.MOST}
     if request.method == "GET":
         ticked = list(deeds.shown_in(request.GET))
-        cases = listing.queue.cases.filter(pk__in=ticked) if ticked else listing.cases
+        cases = (
+            listing.queue.cases.filter(pk__in=ticked) if ticked else listing.first(batches.MOST + 1)
+        )
         found = list(cases.only(*IN_A_ROW, *CHECKED).order_by(*listing.order)[: batches.MOST + 1])
         judged = [(case, batches.why_not(case, user)) for case in found[: batches.MOST]]
         mergeable = [

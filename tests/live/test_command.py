@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from django.conf import settings
 
 from tests.helpers import ROOT, at_once, config
 from tests.live.desk import free_port
@@ -55,14 +56,14 @@ def test_a_failure_is_one_message_that_names_the_cause(live, arguments, env, cau
 
 
 @pytest.mark.by_database
-def test_search_is_whole_after_an_interrupted_upgrade_and_in_a_database_with_no_encoding(live):
+def test_a_desk_works_after_an_interrupted_upgrade_and_in_a_database_with_no_encoding(live):
     if live.server:
         live.administer(f"DROP DATABASE {live.database}")
         bare = "TEMPLATE template0 LOCALE 'C' ENCODING 'SQL_ASCII'"
         live.administer(f"CREATE DATABASE {live.database} {bare}")
     live.apply(config())
     (live.folder / "alerts.json").write_text('{"title": "Login by Müller"}')
-    sql = "DROP INDEX triage_case_trigrams" if live.server else "DROP TRIGGER triage_case_changed"
+    sql = f"DROP TABLE {settings.CACHES['default']['LOCATION']}"
     live.execute(sql)
 
     live.run("ingest", "alerts.json", "--source", "scripts")

@@ -1,3 +1,5 @@
+from collections import defaultdict
+from random import Random
 from urllib.parse import quote
 
 import pytest
@@ -5,10 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents import pipeline
-from triage import search, trigrams
-from triage.models import Case
+from tests.helpers import blocks_of, index_all
+from triage import grams, indexing, search
+from triage.models import Alert, Case, SearchBlock
 
 pytestmark = pytest.mark.by_database
+# So that a hundred cases take every path that a million do.
+SMALL = {
+    indexing: {"ROWS": 7, "WAITING": 3, "CHANGED": 4},
+    grams: {"GROWTH": 2, "FIRST_READ": 2, "RAREST": 3},
+    search: {"FEW": 6, "OWN_TEXT": 30},
+}
 TEXTS = [
     *('PostgreSQL "quoted" 100%_x', "Straße 10.0.0.9", "a OR b* (c) -d", "日本語のログ"),
     *("it's C:\\x\\ & !y:* ---", "x\uffff\ufffe😀\U0010ffff é"),
@@ -19,20 +28,58 @@ def found(desk, query):
     return [case["title"] for case in desk.call("ana", f"/cases?q={quote(query)}").json()["items"]]
 
 
-def test_it_finds_just_what_a_scan_would(desk, monkeypatch):
+@pytest.mark.parametrize("rows", [2, 4, 99])
+def test_it_finds_just_what_a_scan_would(desk, monkeypatch, rows):
+    blocks_of(monkeypatch, rows)
     for text in TEXTS:
         desk.alert(text, None)
+    index_all()
 
     @given(st.sampled_from(TEXTS), st.integers(0, 20), st.integers(1, 12), st.sampled_from([0, 9]))
     def check(text, start, length, few):
         monkeypatch.setattr(search, "FEW", few)
-        monkeypatch.setattr(search, "COMMON", length % 2)
         query = text[start : start + length].upper()
         words = query.casefold().split()
         scanned = {each for each in TEXTS if all(word in each.casefold() for word in words)}
         assert {case.title for case in search.matching(Case.objects.all(), query)} == scanned
 
     check()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_page_is_whole_while_cases_arrive_grow_and_are_indexed(desk, monkeypatch, seed):
+    random, texts = Random(seed), defaultdict(str)
+    for module, limits in SMALL.items():
+        for name, value in limits.items():
+            monkeypatch.setattr(module, name, value)
+
+    def words(number, longest):
+        lengths = (random.randint(1, longest) for _ in range(number))
+        return " ".join("".join(random.choices("qxzж", k=length)) for length in lengths)
+
+    for turn in range(8):
+        hosts = [f"h{random.randrange(15 * (turn + 1))}" for _ in range(30)]
+        alerts = [{"title": "Disk", "host": host, "description": words(2, 6)} for host in hosts]
+        desk.post(alerts)
+        pipeline.drain()
+        for pk, description in Alert.objects.values_list("case", "description"):
+            texts[pk] += f" {description}"
+        for _ in range(random.choice([0, 2, 20])):
+            indexing.step()
+        for _ in range(10):
+            query, most = words(random.randint(1, 2), 4), random.choice([1, 3, 20])
+            listed = random.sample(sorted(texts), len(texts) // random.choice([1, 2, 9]))
+            cases, before = Case.objects.filter(pk__in=listed), random.choice([*texts, 10**9])
+            scanned = [pk for pk in listed if all(word in texts[pk] for word in query.split())]
+            scanned.sort(reverse=True)
+            assert [c.pk for c in search.matching(cases, query).order_by("-pk")] == scanned
+            page = [case.pk for case in search.newest(cases, query, most, before)[:most]]
+            assert page == [pk for pk in scanned if pk < before][:most]
+    assert {block.table for block in SearchBlock.objects.all()} == {
+        "triage_case",
+        "triage_moretext",
+    }
+    assert SearchBlock.objects.filter(edition__gt=1)
 
 
 def test_it_misses_no_word_of_a_long_or_growing_case(desk):
@@ -46,24 +93,47 @@ def test_it_misses_no_word_of_a_long_or_growing_case(desk):
     assert found(desk, "needle absent") == []
 
 
-def test_each_character_and_pair_is_found_through_the_index_alone(desk):
+def test_the_index_alone_tells_which_rows_have_a_character_or_pair(desk, monkeypatch):
+    blocks_of(monkeypatch, len(TEXTS))
     ids = {desk.alert(text, None).pk: text.casefold() for text in TEXTS}
+    index_all()
     parts = {text[at : at + n] for text in ids.values() for at in range(len(text)) for n in (1, 2)}
 
     for part in {part for part in parts if " " not in part} | {"ü", "zq", "本日"}:
         having = [pk for pk, text in ids.items() if part in text]
-        assert trigrams.having("triage_case", [part], 99, newest=True) == having[::-1], part
+        assert [pk for some in grams.Index(Case).candidates([part]) for pk in some] == having, part
 
 
-def test_a_word_that_only_the_latest_cases_have_is_not_looked_for_in_all_the_others(desk):
-    desk.post([{"title": "Disk", "host": f"old-{n}"} for n in range(30)])
-    desk.post([{"title": "Disk", "host": f"new-{n}"} for n in range(search.COMMON + 1)])
-    pipeline.drain()
+@pytest.mark.parametrize("is_overtaken", [False, True])
+def test_a_word_that_comes_while_its_block_is_written_is_found(desk, monkeypatch, is_overtaken):
+    blocks_of(monkeypatch, 1)
+    desk.alert("Disk")
+    postings = indexing._postings
 
-    cases = search.matching(Case.objects.all(), "new-")
+    def interrupted(texts):
+        made = postings(texts)
+        monkeypatch.setattr(indexing, "_postings", postings)
+        desk.alert("Disk", description="needle")
+        if is_overtaken:
+            index_all()
+        return made
 
-    assert cases.count() == search.COMMON + 1
-    assert "among" in [each.lookup_name for each in cases.query.where.leaves()]
+    monkeypatch.setattr(indexing, "_postings", interrupted)
+    index_all()
+
+    assert (SearchBlock.objects.count(), found(desk, "needle")) == (1, ["Disk"])
+
+
+def test_a_block_of_long_texts_has_fewer_rows(desk, monkeypatch):
+    monkeypatch.setattr(indexing, "CHARACTERS", 1_000)
+    monkeypatch.setattr(indexing, "WAITING_CHARACTERS", 500)
+    for letter in "abcde":
+        desk.alert(f"Disk {letter}", description=letter * 600)
+
+    index_all()
+
+    ids = [case.pk for case in Case.objects.order_by("pk")]
+    assert [block.last for block in SearchBlock.objects.order_by("pk")] == [ids[1], *ids[3:]]
 
 
 def test_two_letters_are_found_whatever_follows_them(desk):

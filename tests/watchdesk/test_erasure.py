@@ -1,17 +1,17 @@
 import pytest
 from django.apps import apps
 from django.core.management import call_command
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, transaction
 
 from agents.models import Finding, Run
 from common.errors import Conflict
-from tests.helpers import config
+from tests.helpers import blocks_of, config, index_all
 from tests.pages import SECRET, furnish
 from trail import chain, proof
 from trail.checking import Broken
 from trail.models import Entry, Note
-from triage import search, trigrams
-from triage.models import Audit, Case, DeadLetter, Figure, Lesson
+from triage import grams, indexing, search
+from triage.models import Audit, Case, DeadLetter, Figure, Lesson, SearchBlock, SearchPosting
 from watchdesk.erasure import cases, retention
 from watchdesk.management.commands.erase import Command
 
@@ -93,20 +93,25 @@ def test_erasing_asks_first_and_spares_what_is_open_or_other(desk, capsys):
         Finding.objects.update(summary="Something else")
 
 
-@pytest.mark.any_size
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL vacuums its own index")
-def test_the_search_index_keeps_no_piece_of_an_erased_word(committed_desk, monkeypatch):
+@pytest.mark.parametrize("is_cut_short", [False, True])
+def test_the_search_index_keeps_no_piece_of_an_erased_word(desk, monkeypatch, is_cut_short):
     def pieces():
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT block FROM triage_case_words_data")
-            return any("ж".encode() in block for (block,) in cursor.fetchall())
+        return grams.of("ж") & {each.pk % grams.GRAMS for each in SearchPosting.objects.all()}
 
-    monkeypatch.setattr(trigrams, "PAGES", 1)
-    committed_desk.teach("Login by жжжж")
-    committed_desk.teach("Disk full")
+    blocks_of(monkeypatch, 1)
+    monkeypatch.setattr(search, "OWN_TEXT", 25)
+    desk.alert("Login by жжжж", description="жжжж" * 9)
+    desk.teach("Login by жжжж")
+    desk.teach("Disk full")
+    index_all()
     assert pieces()
+    assert SearchBlock.objects.filter(table="triage_moretext")
 
+    if is_cut_short:
+        monkeypatch.setattr(indexing, "shed_erased", lambda: None)
     erase("--matching", "жжжж", "--yes", "--reason", "Asked")
+    if is_cut_short:
+        index_all()
 
     assert not pieces()
     assert search.matching(Case.objects.all(), "disk").count() == 1

@@ -24,7 +24,6 @@ class Migration(migrations.Migration):
                 "DROP INDEX IF EXISTS triage_tally_key_a5d3f55b_like",
                 "DROP INDEX IF EXISTS triage_case_words",
                 "DROP INDEX IF EXISTS triage_moretext_words",
-                # See `triage.trigrams.END`.
                 "UPDATE triage_case SET search_text = search_text || ' ' WHERE search_text > ''",
                 "UPDATE triage_moretext SET search_text = search_text || ' '",
             ]

@@ -6,6 +6,7 @@ from triage.models.figures import Figure, Intake
 from triage.models.intake import Bookmark, FollowedLog, MappingVersion, SeenFile
 from triage.models.lookups import Lookup
 from triage.models.requests import Message, Request, RoutingExample
+from triage.models.search import ChangedText, SearchBlock, SearchPosting
 
 __all__ = [
     "IN_A_LINE",
@@ -15,6 +16,7 @@ __all__ = [
     "Audit",
     "Bookmark",
     "Case",
+    "ChangedText",
     "Closings",
     "DeadLetter",
     "Figure",
@@ -31,6 +33,8 @@ __all__ = [
     "RoutingExample",
     "Rule",
     "RuleVersion",
+    "SearchBlock",
+    "SearchPosting",
     "SeenFile",
     "Sighting",
     "Source",

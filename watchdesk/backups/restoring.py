@@ -18,7 +18,7 @@ from common.files import replacing
 from trail import copies, losses, proof
 from trail.checking import Broken, Report
 from trail.models import Entry
-from triage import rekeying, trigrams
+from triage import rekeying
 from watchdesk.backups import tables
 from watchdesk.backups.writing import ABOUT
 
@@ -79,8 +79,6 @@ def _load(archive: ZipFile, about: dict[str, Any]) -> None:
     if any(backwards for _, backwards in plan):
         raise Conflict("This database has newer tables than the backup. Give it one with none.")
     executor.migrate(migrations, plan)
-    # SQLite's index is filled by triggers, as the rows go in.
-    trigrams.ensure_indexes()
     with transaction.atomic():
         for name, table in tables.as_of(migrations).items():
             with archive.open(f"{name}.jsonl") as lines:

@@ -8,12 +8,12 @@ from django.urls import reverse
 from agents.models import Finding, Run
 from agents.models.runs import RunState
 from approvals.models import LIVE, Proposal
-from common import bulk, wake
+from common import bulk
 from common.text import ERASED
 from console.models import Notice
 from trail import losses
 from trail.models import Entry
-from triage import lifecycle, signatures, tallies, trigrams
+from triage import indexing, lifecycle, signatures, tallies
 from triage.models import (
     Alert,
     Audit,
@@ -57,9 +57,7 @@ def erase(cases: QuerySet[Case], candidates: Iterable[int], why: str) -> int:
         while done is None:
             done = _step(cases.filter(pk__among=ids), why)
         erased += done
-    for _ in trigrams.shedding_removed_words() if erased else ():
-        if wake.stopping.is_set():
-            break
+    indexing.shed_erased()
     return erased
 
 
@@ -114,6 +112,9 @@ def _empty(cases: list[Case]) -> None:
 
 
 def _empty_around(ids: list[int]) -> None:
+    texts = MoreText.objects.filter(case__among=ids).values_list("pk", flat=True)
+    indexing.note_changes(MoreText, texts, erased=True)
+    indexing.note_changes(Case, ids, erased=True)
     for table in MoreText, Sighting:
         table.objects.filter(case__among=ids).delete()
     Lookup.objects.filter(case_id__among=ids).delete()
