@@ -50,7 +50,7 @@ def run(lane: Lane) -> None:
     for name in wake.broker.tasks:
         _repeat(partial(_sweep, name, writes.Watch()), SWEEPS[name].every_seconds)
     _repeat(partial(_beat, lane), health.BEAT_SECONDS)
-    memory.settle()
+    memory.stay_level()
     worker.start()
 
 
