@@ -6,6 +6,7 @@ So a slow upload holds up nobody else, and the database connections stay few.
 import io
 import json
 import os
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -28,12 +29,16 @@ reverse("healthz")
 
 from watchdesk import webhooks  # noqa: E402
 
-memory.settle()
+memory.stay_level()
+# After each query, a page waits this long for a thread that is reading a storm. The default is 5 ms.
+sys.setswitchinterval(0.001)
 
 LIMIT = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 # Many clients read no reply until they have sent everything, so a body past the limit is drained.
 DRAINED = 10 * LIMIT
 pool = ThreadPoolExecutor(max_workers=4)
+# Large webhooks have their own, so that no page waits behind a storm. One reads while one commits.
+large_posts = ThreadPoolExecutor(max_workers=2)
 # Half of the server's threads.
 long_polls = Semaphore(32)
 POLL_SECONDS = 0.5
@@ -46,9 +51,10 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     began = time.monotonic()
     is_within_limit = int(environ.get("CONTENT_LENGTH") or 0) <= LIMIT
     if is_within_limit and (post := webhooks.post_in(environ)):
-        reply = (
-            webhooks.together(post) if post.is_small else pool.submit(webhooks.alone, post).result()
-        )
+        if post.is_small:
+            reply = webhooks.together(post)
+        else:
+            reply = large_posts.submit(webhooks.alone, post).result()
         status, headers, response = webhooks.as_wsgi(reply)
         start_response(status, headers)
         return response
