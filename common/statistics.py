@@ -7,6 +7,8 @@ SMALL = 2_000
 RETRY_SECONDS = 300
 # Of each index. With fewer, SQLite takes a queue of a million cases for a narrow choice.
 ROWS_READ = 300_000
+# PostgreSQL samples 300 rows for each. Its own 100 would take seconds, and in a storm.
+DETAIL = 20
 
 
 def refresh_if_grown(*tables: type[models.Model]) -> None:
@@ -18,5 +20,7 @@ def refresh_if_grown(*tables: type[models.Model]) -> None:
         with connection.cursor() as cursor:
             if connection.vendor == "sqlite":
                 cursor.execute(f"PRAGMA analysis_limit={ROWS_READ}")
+            else:
+                cursor.execute(f"SET default_statistics_target = {DETAIL}")
             cursor.execute("ANALYZE")
         cache.touch("analysed-at", timeout=None)

@@ -118,10 +118,16 @@ def _write(table: Table, block: SearchBlock) -> None:
 
 
 def _postings(texts: Iterable[tuple[int, str]]) -> list[tuple[int, bytes]]:
-    having: defaultdict[int, Ids] = defaultdict(Ids)
+    """No search spans a space, so each word is taken apart once, however many rows have it."""
+    rows: defaultdict[str, list[int]] = defaultdict(list)
     for pk, text in texts:
-        for gram in grams.of(text):
-            having[gram].add(pk)
+        for word in text.split():
+            rows[word].append(pk)
+    having: defaultdict[int, Ids] = defaultdict(Ids)
+    for word, pks in rows.items():
+        with_word = Ids(pks)
+        for gram in grams.of(word):
+            having[gram] |= with_word
     for ids in having.values():
         ids.run_optimize()
     return sorted((gram, ids.serialize()) for gram, ids in having.items())
