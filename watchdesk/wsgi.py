@@ -30,7 +30,7 @@ reverse("healthz")
 from watchdesk import webhooks  # noqa: E402
 
 memory.stay_level()
-# After each query, a page waits this long for a thread that is reading a storm. The default is 5 ms.
+# How long a page waits, after each query, for a thread that reads a storm. The default is 5 ms.
 sys.setswitchinterval(0.001)
 
 LIMIT = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
