@@ -32,7 +32,14 @@ FIELDS: dict[type, "type[models.Field[Any, Any]]"] = {
 }
 
 
-def prepared(build: "Callable[P, models.QuerySet[Any, Row]]") -> Callable[P, list[Row]]:
+def replanned(build: "Callable[P, models.QuerySet[Any, Row]]") -> Callable[P, list[Row]]:
+    """Keeps the SQL but not the plan, which a storm could outgrow in seconds."""
+    return prepared(build, keep_plan=False)
+
+
+def prepared(
+    build: "Callable[P, models.QuerySet[Any, Row]]", *, keep_plan: bool = True
+) -> Callable[P, list[Row]]:
     parameters = inspect.signature(build).parameters.values()
     kinds = [each.annotation for each in parameters if each.kind != each.KEYWORD_ONLY]
 
@@ -43,7 +50,7 @@ def prepared(build: "Callable[P, models.QuerySet[Any, Row]]") -> Callable[P, lis
         if key not in statements:
             blanks: Any = map(Blank, range(len(kinds)), kinds)
             statements[key] = Statement(build(*blanks, **shape), db)
-        rows: list[Row] = statements[key].rows(values)
+        rows: list[Row] = statements[key].rows(values, keep_plan)
         return rows
 
     return ask
@@ -83,8 +90,9 @@ class Statement:
         compiler.execute_sql = lambda *_, **__: [self.found.pop()]
         query.query.get_compiler = lambda *_, **__: compiler
 
-    def rows(self, values: Sequence[Any]) -> list[Any]:
-        with bulk.executed(self.sql, [b.filled(values, self.db) for b in self.blanks]) as cursor:
+    def rows(self, values: Sequence[Any], keep_plan: bool) -> list[Any]:
+        parameters = [blank.filled(values, self.db) for blank in self.blanks]
+        with bulk.executed(self.sql, parameters, keep_plan) as cursor:
             if not (found := cursor.fetchall()):
                 return []
         self.found.append(found)

@@ -2,14 +2,16 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
 from datetime import timedelta
 from functools import cache
+from typing import Any
 
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
+from common.prepared import prepared, replanned
 from common.wake import wake
 from triage import growing, lifecycle
 from triage.growing import Growth, Judge
@@ -34,22 +36,22 @@ def group_batch(judge: Judge | None = None) -> int:
     `judge` gets the cases that this makes due, and must save them. A new case is then written once,
     already judged, and not twice.
     """
-    if not ungrouped().exists():
+    if not _oldest(most=1):
         return 0
     with lifecycle.changing_cases():
-        alerts = _members(ungrouped().order_by("pk")[:BATCH])
+        alerts = _members(_oldest(most=BATCH))
         # A storm is many alerts in few cases, and most of a batch's cost is by the case.
         is_dense = (
             len(alerts) == BATCH and abs(alerts[-1].occurred_at - alerts[0].occurred_at) < DAY
         )
         if is_dense and (times := BATCH // len({each.keys for each in alerts})) > 1:
-            later = ungrouped().filter(pk__gt=alerts[-1].id).order_by("pk")
+            later = _rows(ungrouped().filter(pk__gt=alerts[-1].id))
             alerts += _members(later[: min(MOST_ALERTS, times * BATCH) - BATCH])
         grouped = _group(alerts, judge=judge)
         if grouped < BATCH <= len(alerts):
             # One sender's backfill goes an hour at a time. The others do not wait for all of it.
             slow = ungrouped().filter(pk__lte=alerts[-1].id).values("source")
-            others = ungrouped().exclude(source__in=slow).order_by("pk")
+            others = _rows(ungrouped().exclude(source__in=slow))
             grouped += _group(_members(others[: BATCH - grouped]), judge=judge)
         return grouped
 
@@ -60,12 +62,12 @@ def regroup_unseen(case: Case, version: int) -> int:
     Call it inside `changing_cases()`, once the closed case is saved.
     """
     unseen = case.alerts.filter(joined__gt=version, is_resolved=False)
-    moved = _members(unseen.order_by("pk"))
+    moved = _members(_rows(unseen))
     if not moved:
         return 0
     # A resolution that came since goes with them, or the new case would never hear of it.
     later = case.alerts.filter(joined__gt=version)
-    alerts = _members(later.order_by("pk"))
+    alerts = _members(_rows(later))
     later.update(case=None, joined=0)
     growing.shrink(case, by=len(alerts))
     _group(alerts, counted=True)
@@ -75,7 +77,7 @@ def regroup_unseen(case: Case, version: int) -> int:
 
 def set_apart(case: Case, alerts: QuerySet[Alert]) -> Case:
     """Make a new case of some of a case's alerts. Call it inside `changing_cases()`."""
-    members = _members(alerts.order_by("pk"))
+    members = _members(_rows(alerts))
     growth = Growth(growing.start(members[0]))
     apart = growth.case
     apart.queue, apart.pattern, apart.key = case.queue, case.pattern, case.key
@@ -86,12 +88,26 @@ def set_apart(case: Case, alerts: QuerySet[Alert]) -> Case:
     return apart
 
 
-def _members(alerts: QuerySet[Alert]) -> list[Member]:
-    # Most alerts of a storm name the same few entities, so each spelling is read once.
+def _rows(alerts: QuerySet[Alert]) -> QuerySet[Alert, Any]:
     columns = [each.name for each in fields(Member) if each.init]
     as_text = [Cast(name, TextField()) if name == "entities" else name for name in columns]
-    rows = list(alerts.values_list(*as_text))
-    sources = Source.objects.select_related("queue").in_bulk({row[1] for row in rows})
+    return alerts.order_by("pk").values_list(*as_text)
+
+
+@replanned
+def _oldest(*, most: int) -> QuerySet[Alert, Any]:
+    return _rows(ungrouped())[:most]
+
+
+@prepared
+def _sources(ids: Collection[int]) -> QuerySet[Source]:
+    return Source.objects.select_related("queue").filter(pk__among=ids)
+
+
+def _members(alerts: Iterable[Any]) -> list[Member]:
+    rows = list(alerts)
+    sources = {source.pk: source for source in _sources({row[1] for row in rows})}
+    # Most alerts of a storm name the same few entities, so each spelling is read once.
     named = {text: [Entity(*pair) for pair in json.loads(text)] for text in {r[2] for r in rows}}
     return [Member(pk, sources[source], named[text], *rest) for pk, source, text, *rest in rows]
 

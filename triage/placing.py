@@ -1,13 +1,14 @@
 """Which case an alert belongs in. It depends on event times and order, never on batch size."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import Max
+from django.db.models import Max, Q, QuerySet
 
+from common.prepared import replanned
 from triage import signatures
 from triage.intake.retries import with_sender_ids
 from triage.models import Alert, Case, Source
@@ -63,14 +64,15 @@ class Candidates:
         self._by_key: dict[str, list[Case]] = defaultdict(list)
         # For the ids that this batch resolves, the last word on each series and state.
         self._by_sender_id: dict[tuple[int, str], dict[tuple[str, bool], Said]] = {}
-        reach = max(REFIRE_WINDOW, *(source.queue.window for source in {a.source for a in alerts}))
-        near = Case.objects.filter(
-            key__among={alert.keys[1] for alert in alerts},
-            last_seen__gte=min(alert.occurred_at for alert in alerts) - reach,
-            first_seen__lte=max(alert.occurred_at for alert in alerts) + reach,
-        )
+        resolved = [alert for alert in alerts if alert.is_resolved]
+        window = max(source.queue.window for source in {alert.source for alert in alerts})
+        far = max(REFIRE_WINDOW, window)
+        # Only a resolution lets a case reach past its queue's window.
+        reach, times = far if resolved else window, [alert.occurred_at for alert in alerts]
+        first, last, keys = min(times), max(times), {alert.keys[1] for alert in alerts}
+        near = _near(keys, first - far, last + far, first - reach, last + reach)
         cases = {case.pk: case for case in near}
-        if resolved := [alert for alert in alerts if alert.is_resolved]:
+        if resolved:
             self._load_what_they_resolve(resolved, cases)
         for _, case in sorted(cases.items()):
             self._by_key[case.key].append(case)
@@ -128,6 +130,14 @@ class Candidates:
         for key in {alert.keys[1] for alert in resolved} - {case.key for case in cases.values()}:
             if latest := Case.objects.filter(key=key).order_by("last_seen").last():
                 cases[latest.pk] = latest
+
+
+@replanned
+def _near(
+    keys: Collection[str], far_start: datetime, far_end: datetime, start: datetime, end: datetime
+) -> QuerySet[Case]:
+    cases = Case.objects.filter(key__among=keys, last_seen__gte=far_start, first_seen__lte=far_end)
+    return cases.filter(Q(last_seen__gte=start, first_seen__lte=end) | Q(resolved_at__isnull=False))
 
 
 def covers(resolved: Sequence[Entity], fired: Sequence[Entity]) -> bool:

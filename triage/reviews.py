@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from common import bulk, clock
+from common.prepared import prepared
 from common.wake import wake
 from triage import lifecycle, neighbours
 from triage.models import Case, Review
@@ -23,7 +24,7 @@ def ask(of: Review.Of, subject: object = "") -> None:
 
 def mark_batch() -> bool:
     """Make the next cases of each review due. Says whether there was any review."""
-    if not Review.objects.exists():
+    if not _first():
         return False
     with lifecycle.changing_cases():
         # What may have been missed comes first, and then those that have not begun.
@@ -46,6 +47,11 @@ def mark_batch() -> bool:
             if (marked := marked + len(ids)) >= most:
                 break
     return True
+
+
+@prepared
+def _first() -> QuerySet[Review, int]:
+    return Review.objects.values_list("pk", flat=True)[:1]
 
 
 def _cases(review: Review) -> QuerySet[Case]:

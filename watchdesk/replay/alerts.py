@@ -5,11 +5,13 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.db.models import Min
+from django.db.models import QuerySet
 
 from agents import pipeline
 from common import clock
+from common.prepared import prepared
 from common.text import count
 from triage import histories, verdicts
 from triage.intake.cleaning import Incoming
@@ -65,21 +67,17 @@ class AlertDesk:
     def next_due(self) -> datetime | None:
         """Also notes what has just been put before the analyst, so call it after each change."""
         now = clock.now()
-        queued = Case.objects.filter(queue=self.queue, queued_at__gte=now, verdict="")
-        for case_id, guard in queued.order_by("pk").values_list("pk", "guard"):
+        for case_id, guard in _queued(self.queue.pk, now):
             self.to_answer.setdefault(case_id, (now, guard))
-        drawn = Audit.objects.filter(queue=self.queue, answered_at=None).order_by("pk")
         times = []
-        for case_id, at in drawn.values_list("case", "ready_at"):
+        for case_id, at in _drawn(self.queue.pk):
             if at <= now:
                 self.to_answer.setdefault(case_id, (now, "audit"))
             else:
                 times.append(at)
         times += [at + ANSWERS_AFTER for at, _ in list(self.to_answer.values())[:1]]
         times += [at for at, _ in list(self.to_resolve)[:1]]
-        expiring = Case.objects.filter(rejudge_at__isnull=False)
-        times += filter(None, [expiring.aggregate(at=Min("rejudge_at"))["at"]])
-        return min(times, default=None)
+        return min(times + _first_expiry(), default=None)
 
     def work(self) -> None:
         now = clock.now()
@@ -158,6 +156,24 @@ class AlertDesk:
         reasons = dict(Case.objects.values_list("pk", "reason"))
         rows = Alert.objects.values_list("pk", "case").iterator()
         return {pk: reasons[case_id] for pk, case_id in rows if pk not in self.seen}
+
+
+@prepared
+def _queued(queue_id: int, since: datetime) -> QuerySet[Case, tuple[int, str]]:
+    cases = Case.objects.filter(queue=queue_id, queued_at__gte=since, verdict="")
+    return cases.order_by("pk").values_list("pk", "guard")
+
+
+@prepared
+def _drawn(queue_id: int) -> QuerySet[Audit, tuple[int, datetime]]:
+    audits = Audit.objects.filter(queue=queue_id, answered_at=None)
+    return audits.order_by("pk").values_list("case", "ready_at")
+
+
+@prepared
+def _first_expiry() -> QuerySet[Case, Any]:
+    expiring = Case.objects.filter(rejudge_at__isnull=False).order_by("rejudge_at")
+    return expiring.values_list("rejudge_at", flat=True)[:1]
 
 
 def _share(part: int, whole: int) -> str:
