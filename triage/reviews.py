@@ -19,7 +19,9 @@ def ask(of: Review.Of, subject: object = "") -> None:
     """Call it in the transaction that changes what the agents' word on those cases rested on."""
     row = (of.value, str(subject), 0)
     bulk.insert(Review, ["of", "subject", "before"], [row], on_conflict="DO NOTHING")
-    wake("agents.triage")
+    # Each verdict asks for its pattern's. The sweep comes soon enough, and the next case first.
+    if of != Of.PATTERN:
+        wake("agents.triage")
 
 
 def mark_batch() -> bool:
