@@ -56,7 +56,7 @@ def run(rule: Rule) -> Backtest:
     all_tried = cases.filter(pk__among=tried)
     known = _inventory(all_tried if condition.reads("asset") else ()), Lookups(all_tried)
 
-    def passing(alerts: Q) -> list[int]:
+    def matches_of(alerts: Q) -> dict[int, bool]:
         matches: dict[int, bool] = {}
         for case_id, values in rules.alerts_as_variables(alerts, [rule.condition], *known):
             try:
@@ -64,11 +64,12 @@ def run(rule: Rule) -> Backtest:
             except conditions.ConditionError as error:
                 matches[case_id] = False
                 result.errors[str(error)] += 1
-        return list(filter(matches.get, tried))
+        return matches
 
     # One alert rules most cases out, however many they have.
-    ids = passing(Q(pk__among=[pk for pk in tried.values() if pk]))
-    ids = passing(Q(case__among=ids))
+    by_one = matches_of(Q(pk__among=[pk for pk in tried.values() if pk]))
+    by_all = matches_of(Q(case__among=[pk for pk in tried if by_one.get(pk, True)]))
+    ids = list(filter(by_all.get, tried))
     matching = {case.pk: case for case in cases.filter(pk__among=ids)}
     inventory = _inventory(matching.values())
     for case in (matching[pk] for pk in ids):
@@ -84,10 +85,10 @@ def _inventory(cases: Iterable[Case]) -> Inventory:
 
 
 def _ids(queue_id: int) -> QuerySet[Case, Any]:
-    """Of each case, and of one of its firing alerts."""
-    firing = Alert.objects.filter(case=OuterRef("pk"), is_resolved=False).values("pk")
+    """Of each case, and of one of its alerts."""
+    alerts = Alert.objects.filter(case=OuterRef("pk")).values("pk")
     cases = Case.objects.filter(queue=queue_id, source__isnull=False)
-    return cases.values_list("pk", Subquery(firing[:1]))
+    return cases.values_list("pk", Subquery(alerts[:1]))
 
 
 @prepared

@@ -52,6 +52,18 @@ def test_the_backtest_shows_real_cases_and_saving_over_them_takes_a_tick(desk):
     assert browser.post(path, form | {"despite": real.pk}).status_code == 302
 
 
+def test_the_backtest_goes_by_a_cases_firing_alerts_whichever_came_first(desk):
+    desk.alert(host="never-fired", state="resolved")
+    early = desk.alert(state="resolved")
+    desk.wait(minutes=1)
+    assert desk.alert() == early
+
+    browser, path = desk.browser("sam"), f"/rules/new/?case={early.pk}"
+    preview = browser.post(path, form_of(browser.get(path)) | {"condition": "true"}, headers=HTMX)
+
+    assertContains(preview, "it would have closed <strong>1</strong>")
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
