@@ -26,15 +26,18 @@ def head(*cells: str) -> None:
 def ours(work: Work, *, scaled: bool) -> Result:
     with scratch_desk(scaled=scaled) as desk:
         desk.start(WEB_WORKERS if scaled else 1)
-        result = intake.of_watchdesk(desk, work)
-    if result.stored != result.sent:
-        sys.exit(f"Watchdesk stored {result.stored:,} of {result.sent:,} alerts.")
-    return result
+        return whole("Watchdesk", intake.of_watchdesk(desk, work))
 
 
 def theirs(work: Work, *, pooled: bool) -> Result:
     with alerta.running(pooled=pooled) as server:
-        return intake.of_alerta(server, work)
+        return whole("Alerta", intake.of_alerta(server, work))
+
+
+def whole(product: str, result: Result) -> Result:
+    if result.stored != result.sent:
+        sys.exit(f"{product} stored {result.stored:,} of {result.sent:,} alerts.")
+    return result
 
 
 def compare_intake() -> None:

@@ -184,11 +184,20 @@ class Desk(Server):
 
     def wait_until_judged(self) -> None:
         """It looks through one connection, and by index, so as to take little from the desk."""
-        work_left = (
+        self._wait_while(
             "SELECT coalesce((SELECT min(id) FROM triage_alert WHERE case_id IS NULL), "
             "(SELECT count(*) FROM triage_case WHERE due_at IS NOT NULL) "
             "+ (SELECT count(*) FROM triage_review))"
         )
+
+    def wait_until_indexed(self) -> None:
+        """Fewer than 1,000 cases are left for later."""
+        last = """SELECT max(last) FROM triage_searchblock WHERE "table" = 'triage_case'"""
+        self._wait_while(
+            f"SELECT count(*) / 1000 FROM triage_case WHERE id > coalesce(({last}), 0)"
+        )
+
+    def _wait_while(self, work_left: str) -> None:
         with self.connect() as db:
             while db.execute(work_left).fetchone()[0]:
                 time.sleep(0.05)

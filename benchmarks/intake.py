@@ -89,8 +89,10 @@ def _timed(
     started = time.perf_counter()
     send(server.port, requests)
     finish()
-    seconds, cpu = time.perf_counter() - started, server.cpu_seconds() - cpu
-    grown = server.stored_bytes() - size
+    seconds = time.perf_counter() - started
+    if isinstance(server, Desk):
+        server.wait_until_indexed()
+    cpu, grown = server.cpu_seconds() - cpu, server.stored_bytes() - size
     return Result(
         alerts / seconds,
         1000 * cpu / alerts,

@@ -269,6 +269,19 @@ def blocks_of(monkeypatch, rows):
         monkeypatch.setattr(indexing, limit, rows)
 
 
+def while_indexing(monkeypatch, meanwhile):
+    """Call it once, after the next block's texts are read and before the block is stored."""
+    postings = indexing._postings
+
+    def interrupted(texts):
+        made = postings(texts)
+        monkeypatch.setattr(indexing, "_postings", postings)
+        meanwhile()
+        return made
+
+    monkeypatch.setattr(indexing, "_postings", interrupted)
+
+
 def index_all():
     while indexing.step():
         pass

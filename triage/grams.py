@@ -77,8 +77,8 @@ def _looked_up(blocks: list[SearchBlock], words: Sequence[str]) -> Iterator[tupl
     """Each set comes with the id down to which the search has then got."""
     asked = sorted({gram for word in words for gram in _asked(word)})[-SAMPLED:]
     newest, *older = blocks
-    read = _read(newest.pk * GRAMS + gram for gram in asked)
-    sample = {gram: read.get(newest.pk * GRAMS + gram, Ids()) for gram in asked}
+    found = read(newest.pk * GRAMS + gram for gram in asked)
+    sample = {gram: found.get(newest.pk * GRAMS + gram, Ids()) for gram in asked}
     yield Ids.intersection(*sample.values()), newest.first
     rarest, many = sorted(asked, key=lambda gram: len(sample[gram]))[:RAREST], GROWTH
     while older:
@@ -103,10 +103,10 @@ def _with_all(grams: list[int], block_ids: list[int]) -> Ids:
 
 
 def _by_block(gram: int, block_ids: Iterable[int]) -> dict[int, Ids]:
-    return {key // GRAMS: ids for key, ids in _read(pk * GRAMS + gram for pk in block_ids).items()}
+    return {key // GRAMS: ids for key, ids in read(pk * GRAMS + gram for pk in block_ids).items()}
 
 
-def _read(keys: Iterable[int]) -> dict[int, Ids]:
+def read(keys: Iterable[int]) -> dict[int, Ids]:
     return {key: Ids.deserialize(rows) for key, rows in _postings(list(keys))}
 
 

@@ -45,7 +45,8 @@ class Growth:
         if texts not in self.texts:
             self.texts.add(texts)
             had = len(self.case.search_text)
-            self.more_text.add(search.absorb(self.case, texts))
+            # Apart, so that a long description does not take the title and entities with it.
+            self.more_text |= {search.absorb(self.case, part) for part in (texts[:-1], texts[-1:])}
             self.has_new_text |= len(self.case.search_text) > had
 
 

@@ -1,15 +1,18 @@
-"""Writes the index of search texts, a block at a time and beside intake, which never waits for it.
+"""Writes the index of search texts, a block at a time and apart from intake.
 
 A search reads the rows that are newer than the last block, and those that have changed, so it is
 whole however far behind this is. That rests on ids being committed in their order, as they are
 under `changing_cases`.
 """
 
+from array import array
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
+from django.db.models import Q
 from django.db.models.functions import Length
 from pyroaring import BitMap64 as Ids
 
@@ -20,6 +23,7 @@ from triage.grams import GRAMS, Table
 from triage.models import Case, ChangedText, MoreText, SearchBlock, SearchPosting
 
 TABLES: list[Table] = [Case, MoreText]
+LOCK = "search index"
 # A block is full at either.
 ROWS, CHARACTERS = 8_192, 2_000_000
 # Every search reads the rows that wait, so they are indexed at either of these.
@@ -43,31 +47,37 @@ def note_changes(table: Table, ids: Iterable[int], *, erased: bool = False) -> N
 
 def step() -> bool:
     """Write the blocks that are most due, and say whether there were any."""
-    due = [(table, b) for table in TABLES for b in (_next(table), _outdated(table)) if b]
-    for table, block in due:
-        _write(table, block)
-    return bool(due)
+    has_written = False
+    for table in TABLES:
+        if block := _outdated(table):
+            _write(table, block, block.first)
+        has_written |= _extend(table) or block is not None
+    return has_written
 
 
 def shed_erased() -> None:
     """A block has pieces of an erased row's words until it is written again."""
+    # One that is being stored just now may have been read before the erasure.
+    with exclusive(LOCK):
+        pass
     for table in TABLES:
         while not wake.stopping.is_set() and (block := _with_erased(table)):
-            _write(table, block)
+            _write(table, block, block.first)
 
 
-def _next(table: Table) -> SearchBlock | None:
-    """The last block with more rows in it, or a new one if that is full."""
+def _extend(table: Table) -> bool:
+    """If enough rows wait, add them to the last block, or to a new one if that is full."""
     name = table._meta.db_table
     block = SearchBlock.objects.filter(table=name).order_by("first").last()
     end = block.last if block else 0
     if _reach(table, end + 1, WAITING, WAITING_CHARACTERS).is_open:
-        return None
+        return False
     if not block or (last := _reach(table, block.first, ROWS, CHARACTERS).last) <= end:
         block = SearchBlock(table=name, first=end + 1)
         last = _reach(table, block.first, ROWS, CHARACTERS).last
     block.last = last
-    return block
+    _write(table, block, end + 1)
+    return True
 
 
 def _reach(table: Table, first: int, rows: int, characters: int) -> Reach:
@@ -98,36 +108,49 @@ def _with_most_changes(table: Table, *, above: int, **kind: bool) -> SearchBlock
     return SearchBlock.objects.get(table=table._meta.db_table, first=first)
 
 
-def _write(table: Table, block: SearchBlock) -> None:
-    """Only the changes noted before the texts were read are crossed off."""
-    span = block.first, block.last
+def _write(table: Table, block: SearchBlock, first: int) -> None:
+    """Index the block's rows from `first` on. Only changes noted beforehand are crossed off."""
+    span, start = (first, block.last), block.pk * GRAMS if block.pk else 0
     changes = ChangedText.objects.filter(table=block.table, row__range=span)
     noted = list(changes.values_list("pk", flat=True))
     postings = _postings(table.objects.filter(pk__range=span).values_list("pk", "search_text"))
-    with exclusive("search index"):
-        same = SearchBlock.objects.filter(table=block.table, first=block.first)
-        # Whoever wrote it meanwhile may have read later texts.
-        if same.filter(edition__gt=block.edition).exists():
+    outdated = Q(pk__gte=start, pk__lt=start + GRAMS)
+    if first > block.first:
+        outdated = Q(pk__among=(keys := [start + gram for gram in postings]))
+        for key, earlier in grams.read(keys).items():
+            postings[key - start] |= earlier
+    rows = [(gram, _packed(postings[gram])) for gram in sorted(postings)]
+    with exclusive(LOCK):
+        if _is_overtaken(block) or changes.filter(is_erased=True).exclude(pk__among=noted).exists():
             return
+        if block.pk:
+            SearchPosting.objects.filter(outdated).delete()
         block.edition += 1
         block.save()
-        start = block.pk * GRAMS
-        SearchPosting.objects.filter(pk__gte=start, pk__lt=start + GRAMS).delete()
-        bulk.insert(SearchPosting, ["id", "rows"], ((start + g, ids) for g, ids in postings))
+        bulk.insert(SearchPosting, ["id", "rows"], ((block.pk * GRAMS + g, ids) for g, ids in rows))
         ChangedText.objects.filter(pk__among=noted).delete()
 
 
-def _postings(texts: Iterable[tuple[int, str]]) -> list[tuple[int, bytes]]:
+def _is_overtaken(block: SearchBlock) -> bool:
+    """Whoever wrote any of its rows meanwhile may have read later texts."""
+    blocks = SearchBlock.objects.filter(table=block.table)
+    overlapping = blocks.filter(first__lte=block.last, last__gte=block.first)
+    return overlapping.exclude(first=block.first, edition=block.edition).exists()
+
+
+def _postings(texts: Iterable[tuple[int, str]]) -> dict[int, Ids]:
     """No search spans a space, so each word is taken apart once, however many rows have it."""
-    rows: defaultdict[str, list[int]] = defaultdict(list)
+    rows: defaultdict[str, array[int]] = defaultdict(partial(array, "Q"))
     for pk, text in texts:
         for word in text.split():
             rows[word].append(pk)
-    having: defaultdict[int, Ids] = defaultdict(Ids)
+    having: defaultdict[int, array[int]] = defaultdict(partial(array, "Q"))
     for word, pks in rows.items():
-        with_word = Ids(pks)
         for gram in grams.of(word):
-            having[gram] |= with_word
-    for ids in having.values():
-        ids.run_optimize()
-    return sorted((gram, ids.serialize()) for gram, ids in having.items())
+            having[gram].extend(pks)
+    return {gram: Ids(pks) for gram, pks in having.items()}
+
+
+def _packed(ids: Ids) -> bytes:
+    ids.run_optimize()
+    return ids.serialize()

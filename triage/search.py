@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 from pyroaring import BitMap64 as Ids
 
 from common import bulk
-from common.prepared import LAST_ID
+from common.prepared import LAST_ID, prepared
 from common.text import key_of, storable
 from triage.grams import Index, has
 from triage.models import Case, MoreText
@@ -17,29 +18,36 @@ WORDS = 20
 OWN_TEXT = 2_000
 # With more matches than this, walking the list in its order soon meets enough of them.
 FEW = 2_000
+# By word, the cases that have it in their further texts, or None if those are more than a few.
+Further = dict[str, Ids | None]
 
 
 def matching(cases: QuerySet[Case], query: str) -> QuerySet[Case]:
-    """All those with every word of `query`."""
+    """All those with every word of `query`, and the open cases that such ones are merged into."""
     if not (words := _words(query)):
         return cases
-    others = _with_more_text(cases, words)
-    if (few := _few(Index(Case), words)) is not None:
-        return cases.filter(pk__among=_having(Case.objects.all(), words, few) | others)
-    return cases.filter(has(words) | Q(pk__in=Case.objects.filter(pk__among=others).values("pk")))
+    further = _further(words)
+    wanted, leads = _with_all(further), _leads(further)
+    if (others := _union(further)) is not None and (own := _few(Index(Case), words)) is not None:
+        return cases.filter(pk__among=_meeting(Case.objects.all(), wanted, own | others) | leads)
+    return cases.filter(wanted | _is_among(leads))
 
 
 def newest(cases: QuerySet[Case], query: str, most: int, before: int = LAST_ID) -> QuerySet[Case]:
     """The first `most` of `matching` by falling id, for a cost that follows their number.
 
-    It may give more, so cut it to length, and filter `cases` beforehand.
+    It may give more, so cut it to length. Of `cases`, it keeps only the filters.
     """
     cases = (cases.filter(pk__lt=before) if before < LAST_ID else cases).order_by("-pk")
     if not (words := _words(query)):
         return cases
-    own = _newest_by_own_text(cases, words, most, before)[-most:]
-    contenders = cases.filter(pk__gt=own.min()) if len(own) == most else cases
-    return cases.filter(pk__among=own | _with_more_text(contenders, words))
+    found = _first(cases, has(words), Index(Case).candidates(words, before), most)
+    if len(found) >= most:
+        cases = cases.filter(pk__gt=found[-most])
+    further = _further(words)
+    found |= _first_by_further_text(cases, further, most) | _meeting(cases, Q(), _leads(further))
+    # Filtered again, a page that lost a case meanwhile would pass for the last.
+    return Case.objects.filter(pk__among=found[-most:]).order_by("-pk")
 
 
 def stored(text: str) -> str:
@@ -66,41 +74,88 @@ def _words(query: str) -> list[str]:
     return list(dict.fromkeys(storable(query).casefold().split()[:WORDS]))
 
 
-def _newest_by_own_text(cases: QuerySet[Case], words: list[str], most: int, before: int) -> Ids:
+def _further(words: list[str]) -> Further:
+    index, texts = Index(MoreText), MoreText.objects.all()
+    return {
+        word: None if few is None else _meeting(texts, has([word]), few, "case")
+        for word, few in ((word, _few(index, [word])) for word in words)
+    }
+
+
+def _union(further: Further) -> Ids | None:
+    known = [ids for ids in further.values() if ids is not None]
+    return Ids().union(*known) if len(known) == len(further) else None
+
+
+def _with_all(further: Further) -> Q:
+    """Each word may be in the case's own text or in a further one."""
+    return Q(
+        *(
+            has([word]) | (_has_further(word) if ids is None else _is_among(ids))
+            for word, ids in further.items()
+        )
+    )
+
+
+def _has_further(word: str) -> Q:
+    # Given EXISTS, PostgreSQL may read every case's texts before it looks at the first case.
+    texts = MoreText.objects.filter(has([word]), case=OuterRef("pk"))
+    return Q(IsNull(Subquery(texts.values("pk")[:1]), False))
+
+
+def _is_among(ids: Ids) -> Q:
+    """Beside an OR, PostgreSQL would go through a plain list for each row. This it hashes."""
+    return Q(pk__in=Case.objects.filter(pk__among=ids).values("pk") if ids else [])
+
+
+def _leads(further: Further) -> Ids:
+    """Members have no rows of their own in a queue."""
+    return _meeting(Case.objects.all(), _with_all(further), Ids(_open_members()), "lead")
+
+
+@prepared
+def _open_members() -> QuerySet[Case, int]:
+    leads = Case.objects.filter(member_count__gt=0, closed_at=None)
+    return Case.objects.filter(lead__in=leads.values("pk")).values_list("pk", flat=True)
+
+
+def _first_by_further_text(cases: QuerySet[Case], further: Further, most: int) -> Ids:
+    wanted = _with_all(further)
+    if (others := _union(further)) is not None:
+        return _meeting(cases, wanted, others)
+    if len(listed := _ids(cases.order_by(), most=FEW)) < FEW:
+        return _first(cases, wanted, [listed], most)
+    # A common word fills most pages from the top of the list.
+    if len(found := _first(cases, wanted, [_ids(cases, most=FEW)], most)) >= most:
+        return found
+    own, more = Index(Case), Index(MoreText)
+    places = [[Ids().union(*index.candidates([w])) for index in (own, more)] for w in further]
+    of_cases, of_texts = min(places, key=lambda both: sum(map(len, both)))
+    with_rarest = of_cases | _meeting(MoreText.objects.all(), Q(), of_texts, "case")
+    return _first(cases, wanted, [with_rarest], most)
+
+
+def _first(cases: QuerySet[Case], wanted: Q, candidates: Iterable[Ids], most: int) -> Ids:
+    """At least the newest `most` of the candidates that are listed and wanted."""
     found, tried, patience = Ids(), 0, FEW
-    for some in _from_the_newest(Index(Case).candidates(words, before), 2 * most):
+    for some in _from_the_newest(candidates, 2 * most):
         # If few of the matches are in the list, it may be the shorter of the two.
         if (tried := tried + len(some)) > patience:
             patience = 2 * tried
-            if len(listed := _ids(cases, most=patience)) < patience:
-                return _having(cases, words, listed)
-        found |= _having(cases, words, some)
+            if len(listed := _ids(cases.order_by(), most=patience)) < patience:
+                return _meeting(cases, wanted, listed)
+        found |= _meeting(cases, wanted, some)
         if len(found) >= most:
             break
     return found
 
 
-def _from_the_newest(sets: Iterator[Ids], size: int) -> Iterator[Ids]:
+def _from_the_newest(sets: Iterable[Ids], size: int) -> Iterator[Ids]:
     """In growing pieces."""
     for ids in sets:
         while ids:
             yield (some := ids[-size:])
             ids, size = ids - some, size + 2 * len(some)
-
-
-def _with_more_text(cases: QuerySet[Case], words: list[str]) -> Ids:
-    """Of the cases that have a word only in their further texts, at least those in `cases`."""
-    index, elsewhere = Index(MoreText), {}
-    for word in words:
-        if (few := _few(index, [word])) is not None:
-            elsewhere[word] = _having(MoreText.objects.all(), [word], few, "case")
-        else:
-            texts = MoreText.objects.filter(has([word]), case=OuterRef("pk"))
-            elsewhere[word] = _ids(cases.filter(Exists(texts)))
-    found = Ids().union(*elsewhere.values())
-    for word, there in elsewhere.items():
-        found = found & there | _having(Case.objects.all(), [word], found - there)
-    return found
 
 
 def _few(index: Index, words: list[str]) -> Ids | None:
@@ -111,9 +166,9 @@ def _few(index: Index, words: list[str]) -> Ids | None:
     return found
 
 
-def _having(rows: QuerySet[Any], words: list[str], ids: Ids, column: str = "pk") -> Ids:
-    return _ids(rows.filter(has(words), pk__among=ids), column) if ids else ids
+def _meeting(rows: QuerySet[Any], wanted: Q, ids: Ids, column: str = "pk") -> Ids:
+    return _ids(rows.filter(wanted, pk__among=ids).order_by(), column) if ids else ids
 
 
 def _ids(rows: QuerySet[Any], column: str = "pk", most: int | None = None) -> Ids:
-    return Ids(rows.order_by().values_list(column, flat=True)[:most])
+    return Ids(rows.values_list(column, flat=True)[:most])

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents import pipeline
-from tests.helpers import blocks_of, index_all
+from tests.helpers import blocks_of, index_all, while_indexing
 from triage import grams, indexing, search
 from triage.models import Alert, Case, SearchBlock
 
@@ -108,20 +108,69 @@ def test_the_index_alone_tells_which_rows_have_a_character_or_pair(desk, monkeyp
 def test_a_word_that_comes_while_its_block_is_written_is_found(desk, monkeypatch, is_overtaken):
     blocks_of(monkeypatch, 1)
     desk.alert("Disk")
-    postings = indexing._postings
 
-    def interrupted(texts):
-        made = postings(texts)
-        monkeypatch.setattr(indexing, "_postings", postings)
+    def grow():
         desk.alert("Disk", description="needle")
         if is_overtaken:
             index_all()
-        return made
 
-    monkeypatch.setattr(indexing, "_postings", interrupted)
+    while_indexing(monkeypatch, grow)
     index_all()
 
     assert (SearchBlock.objects.count(), found(desk, "needle")) == (1, ["Disk"])
+
+
+def test_two_workers_never_put_a_row_in_two_blocks(desk, monkeypatch):
+    monkeypatch.setattr(indexing, "WAITING", 2)
+    monkeypatch.setattr(indexing, "CHARACTERS", 100)
+    ids = [desk.alert("Disk", host).pk for host in "ab"]
+    index_all()
+    ids += [desk.alert("Disk", host).pk for host in "cd"]
+
+    def fill_the_block_and_begin_another():
+        desk.alert("Disk", "a", description="y" * 100)
+        indexing.step()
+
+    while_indexing(monkeypatch, fill_the_block_and_begin_another)
+    index_all()
+
+    spans = SearchBlock.objects.order_by("first").values_list("first", "last")
+    assert list(spans) == [(1, ids[1]), (ids[1] + 1, ids[3])]
+
+
+def test_a_page_that_loses_a_case_while_it_is_read_still_leads_to_the_next(desk):
+    cases = [desk.alert("Disk", host) for host in "abcd"]
+    page = search.newest(Case.objects.filter(state="open"), "disk", 3)
+
+    desk.verdict(cases[-1], "noise")
+
+    assert list(page[:3]) == cases[:0:-1]
+
+
+@pytest.mark.parametrize("tab", ["open", "mine"])
+def test_a_merged_case_is_found_by_its_members_words(desk, tab):
+    lead, member = desk.alert("Disk", "a"), desk.alert("Needle", "b")
+    desk.alert("Fan", "c")
+    assert (
+        desk.call("ana", f"/cases/{lead.pk}/merge", {"cases": [member.pk]}).json()["id"] == lead.pk
+    )
+    desk.call("ana", f"/cases/{lead.pk}/claim", {})
+
+    page = desk.browser("ana").get(f"/queues/{lead.queue.name}/?tab={tab}&q=needle")
+
+    assert page.context["listing"].rows == [lead]
+
+
+def test_a_word_in_many_long_texts_is_found_however_old_they_are(desk, monkeypatch):
+    monkeypatch.setattr(search, "FEW", 3)
+    monkeypatch.setattr(search, "OWN_TEXT", 20)
+    blocks_of(monkeypatch, 4)
+    old = [desk.alert("Old", host, description="a rather long needle") for host in "abcde"]
+    new = [desk.alert("New", host, description="a rather long thread") for host in "fghij"]
+    index_all()
+
+    for query, cases in ("needle", old), ("rather", new), ("long old", old), ("needle new", []):
+        assert list(search.newest(Case.objects.all(), query, 2)[:2]) == cases[::-1][:2], query
 
 
 def test_a_block_of_long_texts_has_fewer_rows(desk, monkeypatch):

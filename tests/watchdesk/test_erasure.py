@@ -5,7 +5,7 @@ from django.db import DatabaseError, transaction
 
 from agents.models import Finding, Run
 from common.errors import Conflict
-from tests.helpers import blocks_of, config, index_all
+from tests.helpers import blocks_of, config, index_all, while_indexing
 from tests.pages import SECRET, furnish
 from trail import chain, proof
 from trail.checking import Broken
@@ -115,6 +115,16 @@ def test_the_search_index_keeps_no_piece_of_an_erased_word(desk, monkeypatch, is
 
     assert not pieces()
     assert search.matching(Case.objects.all(), "disk").count() == 1
+
+
+def test_texts_that_were_read_before_an_erasure_are_not_indexed_after_it(desk, monkeypatch):
+    blocks_of(monkeypatch, 1)
+    desk.teach("Login by жжжж")
+    while_indexing(monkeypatch, lambda: erase("--matching", "жжжж", "--yes", "--reason", "Asked"))
+
+    indexing.step()
+
+    assert (desk.cases()[0].title, SearchPosting.objects.count()) == ("[erased]", 0)
 
 
 def test_erasing_a_case_takes_those_merged_into_it(desk):
