@@ -92,7 +92,10 @@ def soak(desk: Desk, options: argparse.Namespace) -> Iterator[str]:
             for path in "/queues/main/", "/dashboard/main/":
                 ana.get(path).raise_for_status()
         if minute == 1 or minute % 5 == 0:
-            yield f"Minute {minute}: {desk.megabytes():.0f} MB."
+            # A library's pages count for less while another program has them open too.
+            usage = [each.memory_info() for each in desk.family()]
+            heaps = sum(each.rss - each.shared for each in usage) / 1e6
+            yield f"Minute {minute}: {desk.megabytes():.0f} MB, {heaps:.0f} without libraries."
 
 
 def keys(desk: Desk, options: argparse.Namespace) -> Iterator[str]:
