@@ -1,7 +1,7 @@
 """Keeps the planner from treating full tables as empty ones."""
 
 from django.core.cache import cache
-from django.db import connection, models
+from django.db import connection, models, transaction
 
 SMALL = 2_000
 RETRY_SECONDS = 300
@@ -23,4 +23,14 @@ def refresh_if_grown(*tables: type[models.Model]) -> None:
             else:
                 cursor.execute(f"SET default_statistics_target = {DETAIL}")
             cursor.execute("ANALYZE")
+            if connection.vendor == "sqlite":
+                # Other connections read the new figures only when the schema changes.
+                with transaction.atomic():
+                    cursor.execute("CREATE VIEW analysed AS SELECT 1")
+                    cursor.execute("DROP VIEW analysed")
         cache.touch("analysed-at", timeout=None)
+
+
+def forget() -> None:
+    """After a migration. SQLite takes an index with no statistics for a narrow one."""
+    cache.delete("analysed-at")

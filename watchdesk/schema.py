@@ -5,7 +5,9 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from common import statistics
 from triage import rekeying
+from triage.models import Alert, Case
 
 
 def ensure() -> None:
@@ -23,6 +25,8 @@ def ensure() -> None:
             if executor.migration_plan(executor.loader.graph.leaf_nodes()) or _was_cut_short():
                 call_command("migrate", verbosity=0, skip_checks=True)
                 call_command("createcachetable", verbosity=0)
+                statistics.forget()
+                statistics.refresh_if_grown(Case, Alert)
             rekeying.catch_up()
         finally:
             if connection.vendor == "postgresql":
