@@ -54,7 +54,7 @@ def keep(answers: Iterable[tuple[int, str, Answer]]) -> None:
         )
         for case_id, name, answer in answers
     )
-    bulk.insert(Finding, FIELDS, rows)
+    bulk.stream(Finding, FIELDS, rows)
 
 
 def _traced(agent: Agent[Any], case_id: int, given: object) -> Answer:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import cache, lru_cache
+from itertools import chain
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -27,13 +28,31 @@ def insert(
 ) -> int:
     """Insert rows of values for `fields`, and return how many were written."""
     if not on_conflict and connections["default"].vendor == "postgresql":
-        return _copy(model, tuple(fields), list(map(list, rows)))
+        return _copy(model, tuple(fields), iter(list(rows)))
     return _execute(_insert, model, tuple(fields), rows, on_conflict)
+
+
+def stream(model: Table, fields: Sequence[str], rows: Iterator[Row]) -> None:
+    """Insert rows while the later ones are still being made, which must take no query."""
+    if connections["default"].vendor == "postgresql":
+        _copy(model, tuple(fields), rows)
+    else:
+        insert(model, fields, rows)
 
 
 def update(model: Table, fields: Sequence[str], rows: Iterable[Row]) -> None:
     """Set `fields` from rows of their values, each followed by its id."""
     _execute(_update, model, (*fields, model._meta.pk.name), rows, "")
+
+
+@contextmanager
+def updating(model: Table, fields: Sequence[str], rows: Iterable[Row]) -> Iterator[None]:
+    """As `update`, with PostgreSQL at work while the block runs. It should make no query."""
+    db = connections["default"]
+    line = db.connection.pipeline() if db.vendor == "postgresql" else nullcontext()
+    with db.wrap_database_errors, line:
+        update(model, fields, rows)
+        yield
 
 
 def save(objects: Sequence[models.Model], fields: Sequence[str]) -> None:
@@ -112,21 +131,22 @@ def executed(sql: str, parameters: Sequence[Any], keep_plan: bool = True) -> Ite
         yield cursor
 
 
-def _copy(model: Table, fields: tuple[str, ...], rows: list[list[Any]]) -> int:
-    if not rows:
+def _copy(model: Table, fields: tuple[str, ...], rows: Iterator[Row]) -> int:
+    if (first := next(rows, None)) is None:
         return 0
     columns = ", ".join(_column(model, name) for name in fields)
     db, kinds = connections["default"], _kinds(model, fields)
     sql = f"COPY {model._meta.db_table} ({columns}) FROM STDIN (FORMAT binary)"
     as_json = [index for index, kind in enumerate(kinds) if kind == "jsonb"]
     db.validate_no_broken_transaction()
-    with db.cursor() as cursor, db.wrap_database_errors, cursor.copy(sql) as copy:
-        copy.set_types(["bytea" if kind == "jsonb" else kind for kind in kinds])
-        for row in rows:
-            for index in as_json:
-                row[index] = JSONB_VERSION + orjson.dumps(row[index], default=tuple)
-            copy.write_row(row)
-    return len(rows)
+    with db.cursor() as cursor, db.wrap_database_errors:
+        with cursor.copy(sql) as copy:
+            copy.set_types(["bytea" if kind == "jsonb" else kind for kind in kinds])
+            for row in map(list, chain([first], rows)):
+                for index in as_json:
+                    row[index] = JSONB_VERSION + orjson.dumps(row[index], default=tuple)
+                copy.write_row(row)
+        return int(cursor.rowcount)
 
 
 def _execute(

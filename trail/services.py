@@ -54,7 +54,7 @@ def record(*drafts: Draft) -> None:
     bulk.create(entries)
     notes = ((each.entry.pk, each.note.salt, each.note.text) for each in drafts if each.note)
     bulk.insert(Note, ["entry", "salt", "text"], notes)
-    bulk.insert(Unsealed, ["entry", "digest"], ((entry.pk, entry.digest()) for entry in entries))
+    bulk.stream(Unsealed, ["entry", "digest"], ((entry.pk, entry.digest()) for entry in entries))
     if news := [(entry.pk,) for entry in entries if entry.event in NEWS]:
         bulk.insert(News, ["entry"], news)
         wake("console.notify")

@@ -10,7 +10,7 @@ from pydantic import AfterValidator
 
 from common.errors import Invalid
 from triage.assets import AssetFact
-from triage.vocabulary import Entity, Severity
+from triage.vocabulary import Criticality, Entity, Severity
 
 LENGTH_LIMIT = 4_000
 FUNCTIONS = frozenset(
@@ -21,6 +21,7 @@ FUNCTIONS = frozenset(
     ).split()
 )
 BOUND_BY_MACRO = re.compile(r"\.(?:all|exists|exists_one|filter|map)\(\s*(\w+)")
+SEVERITIES, CRITICALITIES = dict(Severity.choices), dict(Criticality.choices)
 ASSET_FIELD = re.compile(r"(?<![\w.\"'])asset\.(\w+)")
 
 
@@ -32,7 +33,7 @@ def asset_values(asset: AssetFact) -> dict[str, Any]:
     return {
         "name": asset.name,
         "owner": asset.owner,
-        "criticality": asset.criticality.label,
+        "criticality": CRITICALITIES[asset.criticality],
         "listed": asset.listed,
     }
 
@@ -54,7 +55,7 @@ def variables(
     return {
         "title": title,
         "description": description,
-        "severity": Severity(severity).label,
+        "severity": SEVERITIES[severity],
         "source": source,
         "time": time,
         "host": first.get("host", ""),

@@ -45,8 +45,9 @@ class Growth:
         if texts not in self.texts:
             self.texts.add(texts)
             had = len(self.case.search_text)
-            # Apart, so that a long description does not take the title and entities with it.
-            self.more_text |= {search.absorb(self.case, part) for part in (texts[:-1], texts[-1:])}
+            if search.absorb(self.case, texts):
+                # A long description must not take the title and entities with it.
+                self.more_text |= {search.absorb(self.case, t) for t in (texts[:-1], texts[-1:])}
             self.has_new_text |= len(self.case.search_text) > had
 
 
@@ -135,18 +136,19 @@ def save(grown: list[Growth], *, counted: bool, judge: Judge | None = None) -> N
     bulk.save([each.case for each in old], GROWING)
     indexing.note_changes(Case, (each.case.pk for each in old if each.has_new_text))
     bulk.number(started)
-    trail.record(
-        *(lifecycle.entry(Event.CASE_STARTED, e.case, source=e.alerts[0].source.name) for e in new)
+    joined = (
+        (each.case.pk, each.case.version, alert.id) for each in grown for alert in each.alerts
     )
+    with bulk.updating(Alert, ["case", "joined"], joined):
+        entries = [
+            lifecycle.entry(Event.CASE_STARTED, e.case, source=e.alerts[0].source.name) for e in new
+        ]
+        first_sightings = _sightings(new)
+    trail.record(*entries)
     search.keep_more((each.case.pk, text) for each in grown for text in each.more_text if text)
     if started and tracing.is_on():
         _begin_traces(new)
-    bulk.update(
-        Alert,
-        ["case", "joined"],
-        ((each.case.pk, each.case.version, alert.id) for each in grown for alert in each.alerts),
-    )
-    bulk.insert(Sighting, SIGHTING, _sightings(new))
+    bulk.insert(Sighting, SIGHTING, first_sightings)
     bulk.insert(Sighting, SIGHTING, _sightings(old), on_conflict="DO NOTHING")
     if judge is None:
         bulk.create(started)

@@ -17,7 +17,7 @@ from common.errors import Conflict, Forbidden
 from trail import services as trail
 from trail.events import Event
 from triage import conditions, lifecycle, reviews, rights
-from triage.assets import Inventory
+from triage.assets import AssetFact, Inventory
 from triage.lookups import Lookups
 from triage.models import Alert, Case, Rule, RuleVersion, Standing
 from triage.vocabulary import Entity
@@ -61,6 +61,8 @@ def alerts_as_variables(
         if any(conditions.compiled(text).reads(name) for text in texts)
     ]
     looks_up = reads_lookups(texts)
+    reads_asset = any(conditions.compiled(text).reads("asset") for text in texts)
+    unread = AssetFact("")
     rows = Alert.objects.filter(which, is_resolved=False).values(
         "case", "title", "severity", "source__name", *extra, named=Cast("entities", TextField())
     )
@@ -73,7 +75,7 @@ def alerts_as_variables(
                 severity=row["severity"],
                 source=row["source__name"],
                 entities=entities,
-                asset=inventory.of(entities)[0],
+                asset=inventory.of(entities)[0] if reads_asset else unread,
                 description=row.get("description", ""),
                 time=row.get("occurred_at"),
                 fields=json.loads(row["original"]) if "original" in row else None,

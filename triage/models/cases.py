@@ -25,6 +25,8 @@ from triage.vocabulary import (
 # For keys that are written with each alert or case. What they point at is never deleted, and
 # PostgreSQL's check would lock that row and cost as much as the insert.
 UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
+# Misses are counted from an index of these alone.
+MISSES_BY = "queue started_at verdict closings sampled_on sampled_closer audit_chance".split()
 # Enough of a case to name it on another's page.
 IN_A_LINE = (
     "title source entities severity alert_count state verdict closer first_seen last_seen version "
@@ -143,9 +145,7 @@ class Case(models.Model):
             models.Index(
                 fields=["queue", "last_seen"], condition=Q(verdict="real"), name="case_real"
             ),
-            models.Index(
-                fields=["queue", "started_at"], condition=Q(verdict="real"), name="case_real_began"
-            ),
+            models.Index(fields=MISSES_BY, condition=Q(verdict="real"), name="case_real_began"),
             models.Index(fields=["queue", "id"], condition=Q(advised=True), name="case_advised"),
             models.Index(
                 fields=["-priority", "id"], condition=Q(changes__gt=0), name="case_changed"
@@ -153,7 +153,8 @@ class Case(models.Model):
             models.Index(fields=["key", "last_seen"], name="case_key"),
             models.Index(fields=["state", "id"], name="case_state"),
             models.Index(fields=["severity", "source"], name="case_kind"),
-            models.Index(fields=["queue", "started_at", "id"], name="case_started"),
+            # By its last column, a list of open cases passes over the closed ones unread.
+            models.Index(fields=["queue", "started_at", "id", "closed_at"], name="case_started"),
             models.Index(fields=["wake_at"], condition=Q(wake_at__isnull=False), name="case_wake"),
             models.Index(fields=["lead"], condition=Q(lead__isnull=False), name="case_members"),
             models.Index(
