@@ -76,11 +76,7 @@ def alerta_times(cases: int) -> Iterator[float]:
 def our_times(cases: int) -> Iterator[tuple[float, float]]:
     """Of the API call, as Alerta's are, and of the page."""
     with scratch_desk(scaled=True) as desk:
-        desk.start()
-        filling.seed(desk)
-        desk.stop()
-        filling.grow(desk, cases)
-        desk.start()
+        filling.filled(desk, cases).start()
         ana = desk.signed_in("ana")
         ids = [case["id"] for case in ana.get("/api/v1/cases?state=open").json()["items"]]
         assert ana.get("/api/v1/cases?state=open&q=proxy").json()["items"]

@@ -1,5 +1,6 @@
 """Fills a desk, or Alerta, to a given size: a seed goes through the product, and SQL copies it."""
 
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -32,6 +33,15 @@ COPIES: dict[str, dict[str, str]] = {
 }
 
 
+def filled(desk: Desk, open_cases: int) -> Desk:
+    """The desk must be stopped, and is left so."""
+    desk.start()
+    seed(desk)
+    desk.stop()
+    _grow(desk, open_cases)
+    return desk
+
+
 def seed(desk: Desk) -> None:
     """The desk must be running."""
     cases = list(islice(traffic.distinct(), SEED * 11 // 10 + VERDICTS))
@@ -50,8 +60,8 @@ def seed(desk: Desk) -> None:
     desk.wait_until_judged()
 
 
-def grow(desk: Desk, open_cases: int) -> None:
-    """The desk must be stopped. The copied entries have no seals, so its trail will not verify."""
+def _grow(desk: Desk, open_cases: int) -> None:
+    """The copied entries have no seals, so its trail will not verify."""
     have = int(desk.sql("SELECT max(id) FROM triage_case")) // GAP + 1
     copies = open_cases // SEED
     with _connected(desk) as db:
@@ -98,6 +108,8 @@ def _connected(server: Server) -> Iterator[Any]:
         db.executescript("PRAGMA journal_mode=OFF; PRAGMA synchronous=0; PRAGMA cache_size=-999000")
     with closing(db):
         yield db
+    # Or the first commits would wait for gigabytes of copies to reach the disk.
+    os.sync()
 
 
 def _numbers(first: int, end: int) -> str:

@@ -4,13 +4,11 @@ python -m benchmarks.sweep [--cases 100000 1000000] [--size default scaled]
 """
 
 import argparse
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import partial
-from itertools import chain
 from statistics import median
 
 import httpx2
@@ -18,7 +16,7 @@ import httpx2
 from benchmarks import filling
 from benchmarks.harness import Desk, milliseconds, scratch_desk
 
-REPEATS, TURNS = 12, 3
+REPEATS = 12
 HTMX = {"HX-Request": "true"}
 Job = Callable[[], httpx2.Response]
 QUEUE_VIEWS = (
@@ -99,26 +97,20 @@ def commands(desk: Desk) -> Iterator[tuple[str, float]]:
 
 
 def measure(desks: list[Desk]) -> dict[str, list[float]]:
-    """The desks take turns, so that a slow spell of the machine falls on each."""
-    times = {}
+    """Each round asks once for everything, so that a slow spell of the machine falls on all."""
     for desk in desks:
         desk.start(workers=1)
-    for alike in zip(*map(jobs, desks), strict=True):
-        turns = [[milliseconds(job, REPEATS // TURNS) for _, job in alike] for _ in range(TURNS)]
-        times[alike[0][0]] = [median(chain(*each)) for each in zip(*turns, strict=True)]
+    listed = [dict(jobs(desk)) for desk in desks]
+    rounds = [
+        {name: [milliseconds(each[name], 1)[0] for each in listed] for name in listed[0]}
+        for _ in range(REPEATS)
+    ]
     for desk in desks:
         desk.stop()
-    return times
-
-
-def filled(desk: Desk, cases: int) -> Desk:
-    desk.start()
-    filling.seed(desk)
-    desk.stop()
-    filling.grow(desk, cases)
-    # Or the first commits would wait for gigabytes of copies to reach the disk.
-    os.sync()
-    return desk
+    return {
+        name: list(map(median, zip(*(each[name] for each in rounds), strict=True)))
+        for name in listed[0]
+    }
 
 
 def main() -> None:
@@ -129,7 +121,7 @@ def main() -> None:
     for size in options.size:
         with ExitStack() as stack:
             desks = [
-                filled(stack.enter_context(scratch_desk(scaled=size == "scaled")), cases)
+                filling.filled(stack.enter_context(scratch_desk(scaled=size == "scaled")), cases)
                 for cases in options.cases
             ]
             rows = measure(desks)

@@ -84,7 +84,7 @@ TEMPLATES = [
                 "console.templatetags.console",
                 "django.contrib.humanize.templatetags.humanize",
                 "django.templatetags.i18n",
-                "console.templatetags.translating",
+                "console.templatetags.remembering",
             ],
             "context_processors": [
                 "django.template.context_processors.request",

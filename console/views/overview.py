@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext, pgettext
 from django.views.decorators.http import require_GET
 
-from approvals.models import LIVE
+from approvals.models import LIVE, Proposal
 from common import clock
 from common.errors import NotFound
 from common.prepared import prepared
@@ -72,7 +72,6 @@ def handover(request: Request, name: str) -> HttpResponse:
     queue, asked = rights.queue_named(request.user, name), number(request.GET.get("hours"))
     hours = asked if asked in SHIFTS else SHIFTS[0]
     since = clock.now() - timedelta(hours=hours)
-    owned = Q(claimed_by__in=rights.workers_in(queue.pk), verdict="")
     groups = {
         gettext("Real, and not yet resolved"): (
             _first(queue.pk, which=Q(verdict=Verdict.REAL, closed_at=None, lead=None)),
@@ -80,7 +79,7 @@ def handover(request: Request, name: str) -> HttpResponse:
         ),
         pgettext("cases", "Late"): (_first(queue.pk, which=Q(is_late=True)), "tab=late"),
         gettext("In someone's hands"): (
-            list(_most_urgent(queue.pk, which=owned)),
+            _owned(queue_id=queue.pk),
             "tab=open&owner=somebody&outcome=waiting",
         ),
         gettext("Snoozed"): (_first(queue.pk, which=Q(snoozed_until__isnull=False)), "tab=snoozed"),
@@ -98,7 +97,7 @@ def handover(request: Request, name: str) -> HttpResponse:
             for title, (rows, link) in groups.items()
             if rows
         ],
-        "proposals": queue.proposals.filter(state__in=LIVE).order_by("deadline")[:LISTED],
+        "proposals": _under_way(queue.pk),
         "began": capped(queue.cases.filter(started_at__gte=since)),
         "closed": capped(queue.cases.filter(closer__gt="", closed_at__gte=since)),
         "verdicts": sorted(
@@ -115,6 +114,16 @@ def _most_urgent(queue_id: int, *, which: Q) -> QuerySet[Case]:
 
 
 _first = prepared(_most_urgent)
+
+
+@prepared
+def _owned(*, queue_id: int) -> QuerySet[Case]:
+    return _most_urgent(queue_id, which=Q(claimed_by__in=rights.workers_in(queue_id), verdict=""))
+
+
+@prepared
+def _under_way(queue_id: int) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(queue=queue_id, state__in=LIVE).order_by("deadline")[:LISTED]
 
 
 @prepared

@@ -9,7 +9,6 @@ from common.text import shorten
 from triage.models.cases import UNCHECKED, Case
 from triage.models.desk import Source
 from triage.vocabulary import (
-    Entity,
     Severity,
 )
 
@@ -63,8 +62,8 @@ class Alert(models.Model):
         ]
 
     @property
-    def entity_list(self) -> list[Entity]:
-        return [Entity(*pair) for pair in self.entities]
+    def entity_names(self) -> str:
+        return " ".join(name for _, name in self.entities)
 
     @property
     def pretty_original(self) -> str:
