@@ -1,13 +1,15 @@
 """How each agent has been doing lately. The Agents page and `eval` count in the same way."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from django.db.models import BooleanField, Count, ExpressionWrapper, F, Q, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
 
 from agents.models import Finding, Run, RunState
-from triage.models import Lesson, Queue, RoutingExample
+from common.prepared import prepared
+from triage.models import Case, Lesson, Queue, RoutingExample
 from triage.vocabulary import Verdict
 
 # Enough to show a trend, and a cost that does not grow with the desk.
@@ -60,29 +62,55 @@ class Record:
 def lately(queues: Sequence[Queue]) -> list[Record]:
     records = {each.agent: each for each in against_people(queues)}
     # The newest are taken first and filtered after, so a quiet queue cannot make this a long scan.
-    newest = Finding.objects.order_by("-pk").values("pk")[: 2 * LATEST]
-    rows = Finding.objects.filter(pk__in=newest, case__queue__in=queues, agent__in=LOCAL)
-    for agent, reason, number in rows.values_list("agent", "reason").annotate(Count("pk")):
-        record = records.setdefault(agent, Record(agent))
-        record.answers, record.reasons[reason] = record.answers + number, number
+    newest, queue_ids = _newest_findings(), {queue.pk for queue in queues}
+    queue_of = dict(_queues_of({case for case, _, _ in newest}))
+    ours = Counter((agent, reason) for case, agent, reason in newest if queue_of[case] in queue_ids)
+    for (agent, reason), number in sorted(ours.items()):
+        if agent in LOCAL:
+            record = records.setdefault(agent, Record(agent))
+            record.answers, record.reasons[reason] = record.answers + number, number
     return list(records.values())
+
+
+@prepared
+def _newest_findings() -> QuerySet[Finding, tuple[int, str, str]]:
+    return Finding.objects.order_by("-pk").values_list("case", "agent", "reason")[: 2 * LATEST]
+
+
+@prepared
+def _queues_of(case_ids: Collection[int]) -> QuerySet[Case, tuple[int, int]]:
+    return Case.objects.filter(pk__among=case_ids).values_list("pk", "queue")
 
 
 def against_people(queues: Sequence[Queue]) -> list[Record]:
     """The model agents' latest runs, and what the others advised on people's latest answers."""
-    runs = Run.objects.filter(queue__in=queues, is_trial=False).exclude(state=RunState.WORKING)
-    return [*of_runs(runs.order_by("-pk")[:LATEST]), *_closers(queues), *_router(queues)]
+    ids = [queue.pk for queue in queues]
+    return [*_counted(_latest_runs(ids)), *_closers(ids), *_router(ids)]
 
 
 def of_runs(runs: QuerySet[Run]) -> list[Record]:
-    records: dict[str, Record] = {}
+    return _counted(_as_rows(runs))
+
+
+@prepared
+def _latest_runs(queue_ids: Collection[int]) -> QuerySet[Run, Any]:
+    runs = Run.objects.filter(queue__among=queue_ids, is_trial=False)
+    return _as_rows(runs.exclude(state=RunState.WORKING)).order_by("-pk")[:LATEST]
+
+
+def _as_rows(runs: QuerySet[Run]) -> QuerySet[Run, Any]:
     # Outside an evaluation, a run is shown the verdict that its case already has.
     was_told = Q(is_trial=False, case__verdict_at__lt=F("started_at"))
     uncounted = ExpressionWrapper(was_told | Q(is_private=True), BooleanField())
-    for agent, reason, calls, tokens, cost, advice, parent, *said in runs.values_list(
+    return runs.values_list(
         *("agent", "reason", "model_calls", "tokens", "cost", "advice", "parent"),
         *("case", uncounted, "case__verdict", "case__request__example__queue__name"),
-    ):
+    )
+
+
+def _counted(runs: Iterable[Any]) -> list[Record]:
+    records: dict[str, Record] = {}
+    for agent, reason, calls, tokens, cost, advice, parent, *said in runs:
         record = records.setdefault(agent, Record(agent, is_model=True))
         record.answers, record.model_calls = record.answers + 1, record.model_calls + calls
         record.tokens += tokens
@@ -95,21 +123,26 @@ def of_runs(runs: QuerySet[Run]) -> list[Record]:
     return sorted(records.values(), key=lambda record: -record.answers)
 
 
-def _closers(queues: Sequence[Queue]) -> Iterable[Record]:
-    taught = Lesson.objects.filter(queue__in=queues, case__isnull=False).order_by("-pk")
+def _closers(queue_ids: Collection[int]) -> Iterable[Record]:
+    taught = Lesson.objects.filter(queue__in=queue_ids, case__isnull=False).order_by("-pk")
     is_real = dict(taught.values_list("case", "is_real")[:ANSWERS_COMPARED])
-    advised = Finding.objects.filter(case__among=is_real, reason__in=SAYS_NOISE)
     records: dict[str, Record] = {}
-    for agent, case in sorted(set(advised.values_list("agent", "case"))):
+    for agent, case in sorted(set(_called_noise(is_real))):
         record = records.setdefault(agent, Record(agent))
         record.cases.add(case)
         record.pairs[Verdict.NOISE, Verdict.REAL if is_real[case] else Verdict.NOISE] += 1
     return records.values()
 
 
-def _router(queues: Sequence[Queue]) -> Iterable[Record]:
+@prepared
+def _called_noise(case_ids: Collection[int]) -> QuerySet[Finding, tuple[str, int]]:
+    advised = Finding.objects.filter(case__among=case_ids, reason__in=SAYS_NOISE)
+    return advised.values_list("agent", "case")
+
+
+def _router(queue_ids: Collection[int]) -> Iterable[Record]:
     record = Record("router")
-    sent = RoutingExample.objects.filter(queue__in=queues, request__confidence__gt=0)
+    sent = RoutingExample.objects.filter(queue__in=queue_ids, request__confidence__gt=0)
     rows = sent.order_by("-pk").values_list("request", "request__guesses", "queue")
     for case, guesses, queue in rows[:ANSWERS_COMPARED]:
         if guesses:

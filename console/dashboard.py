@@ -18,9 +18,9 @@ from approvals.models import Choice, Decision
 from common.prepared import prepared
 from console import filters
 from console.charts import Chart, Part
-from console.navigation import capped
+from console.navigation import in_line
 from console.words import word
-from triage import figures, lifecycle, misses
+from triage import figures, misses
 from triage.models import Case, Lesson, Queue
 
 # Bounds on what one page reads. A team answers fewer than these in a month.
@@ -113,12 +113,12 @@ class Dashboard:
     @cached_property
     def listed(self) -> str:
         """As the sidebar counts, if that is fewer."""
-        listed = capped(lifecycle.in_line().filter(queue=self.queue)) or "0"
+        listed = in_line(self.queue) or "0"
         return listed if listed.isdigit() and int(listed) < self.open else ""
 
     @cached_property
     def oldest(self) -> Case | None:
-        return self.queue.cases.filter(queued_at__isnull=False).order_by("queued_at").first()
+        return next(iter(_oldest(self.queue.pk)), None)
 
     @cached_property
     def verdict_times(self) -> list[Part]:
@@ -138,16 +138,8 @@ class Dashboard:
     @cached_property
     def approval_times(self) -> list[timedelta]:
         """From proposal to last approval, for those that got their quorum and were run."""
-        approvals = Decision.objects.filter(
-            proposal__queue=self.queue,
-            proposal__attempts__gt=0,
-            choice=Choice.APPROVE,
-            at__gte=self._start,
-        )
-        rows = approvals.order_by("-pk").values_list("proposal", "proposal__proposed_at", "at")
-        return list(
-            {pk: at - began for pk, began, at in list(rows[:DECISIONS_READ])[::-1]}.values()
-        )
+        oldest_first = reversed(_approvals(self.queue.pk, self._start))
+        return list({pk: at - began for pk, began, at in oldest_first}.values())
 
     @property
     def median_approval_time(self) -> timedelta:
@@ -177,6 +169,22 @@ class Dashboard:
     def spend(self) -> dict[str, float | None]:
         rows = Spend.objects.filter(queue=self.queue, day__gte=self.period.days[0])
         return rows.aggregate(tokens=Sum("tokens"), cost=Sum("cost"))
+
+
+@prepared
+def _oldest(queue_id: int) -> QuerySet[Case]:
+    return Case.objects.filter(queue=queue_id, queued_at__isnull=False).order_by("queued_at")[:1]
+
+
+@prepared
+def _approvals(
+    queue_id: int, since: datetime
+) -> QuerySet[Decision, tuple[int, datetime, datetime]]:
+    approvals = Decision.objects.filter(
+        proposal__queue=queue_id, proposal__attempts__gt=0, choice=Choice.APPROVE, at__gte=since
+    )
+    rows = approvals.values_list("proposal", "proposal__proposed_at", "at")
+    return rows.order_by("-pk")[:DECISIONS_READ]
 
 
 @prepared

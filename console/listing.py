@@ -15,9 +15,9 @@ from accounts.models import User
 from common import clock
 from common.prepared import LAST_ID
 from console import filters
-from console.navigation import capped
+from console.navigation import in_line
 from console.pages import Request, number
-from triage import figures, lifecycle, rights, search
+from triage import figures, rights, search, selectors
 from triage.models import Case, Queue
 from triage.vocabulary import Severity
 
@@ -122,7 +122,7 @@ class Listing:
 
     @property
     def waiting(self) -> str:
-        return capped(lifecycle.in_line().filter(queue=self.queue))
+        return in_line(self.queue)
 
     @cached_property
     def may_work(self) -> bool:
@@ -194,9 +194,9 @@ class Listing:
         free = Q(Q(claimed_by=None) | Q(claimed_by=self.viewer), ~Q(pk__in=busy), verdict="")
         own = search.matching(self._unsearched.filter(free, pk__in=below), self.query)
         still = set(own.order_by().values_list("pk", flat=True))
-        if wanted := next((pk for pk in below if pk in still), None):
-            return self.queue.cases.filter(pk=wanted, closed_at=None).first()
-        return self.first(1, free).first()
+        wanted = next((pk for pk in below if pk in still), None)
+        wanted = wanted or self.first(1, free).values_list("pk", flat=True).first()
+        return selectors.one(self.viewer, wanted) if wanted else None
 
 
 def _beyond(last: Case, order: Sequence[str]) -> list[Q]:

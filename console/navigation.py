@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import QuerySet, Subquery
 from django.http import HttpRequest
 
 from accounts.models import User
@@ -23,7 +23,19 @@ COUNT_LIMIT = 999
 
 
 def capped(rows: "QuerySet[Any]") -> str:
-    number = rows.order_by().values("pk")[: COUNT_LIMIT + 1].count()
+    return _spelled(_some(rows).count())
+
+
+def in_line(queue: Queue) -> str:
+    """The length of its list, capped."""
+    return _spelled(sum(_in_line(queue.pk)))
+
+
+def _some(rows: "QuerySet[Any]") -> "QuerySet[Any, Any]":
+    return rows.order_by().values("pk")[: COUNT_LIMIT + 1]
+
+
+def _spelled(number: int) -> str:
     return f"{COUNT_LIMIT}+" if number > COUNT_LIMIT else str(number or "")
 
 
@@ -39,7 +51,7 @@ class Navigation:
 
     @property
     def waiting(self) -> list[tuple[Queue, str]]:
-        return [(queue, capped(lifecycle.in_line().filter(queue=queue))) for queue in self.queues]
+        return [(queue, in_line(queue)) for queue in self.queues]
 
     @cached_property
     def views(self) -> list[SavedView]:
@@ -86,6 +98,13 @@ class Navigation:
     @cached_property
     def silent_lanes(self) -> list[str]:
         return health.silent_lanes()
+
+
+@prepared
+def _in_line(queue_id: int) -> QuerySet[Queue, int]:
+    cases = _some(lifecycle.in_line().filter(queue=queue_id))
+    number = Subquery(cases, template="(SELECT count(*) FROM (%(subquery)s) AS counted)")
+    return Queue.objects.filter(pk=queue_id).order_by().values_list(number, flat=True)
 
 
 @prepared

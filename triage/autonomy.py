@@ -3,13 +3,14 @@
 from datetime import datetime, timedelta
 from enum import StrEnum
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 
 from accounts.models import User
 from accounts.services import require_person
 from common import clock
 from common.errors import Conflict
+from common.prepared import prepared
 from trail import services as trail
 from trail.events import Event
 from triage import gate, lessons, lifecycle, neighbours, reviews, rights, signatures
@@ -118,15 +119,18 @@ def _suspend(missed: Case) -> None:
 
 
 def _earn_back(case: Case) -> None:
-    name = signatures.closer_name(case.title)
-    standing = Standing.objects.filter(queue=case.queue_id, closer=name).first()
-    if standing and standing.suspended_at:
+    for standing in _suspended(case.queue_id, signatures.closer_name(case.title)):
         since = Lesson.objects.filter(pattern=case.pattern, at__gt=standing.suspended_at)
         noise = since.filter(is_real=False).order_by("at").values_list("at", "by")
         if len(lessons.occasions(noise)) >= EARNS_BACK_AFTER:
             resume(
                 standing, actor=None, why=f"Called noise {EARNS_BACK_AFTER} times since its miss."
             )
+
+
+@prepared
+def _suspended(queue_id: int, closer: str) -> QuerySet[Standing]:
+    return Standing.objects.filter(queue=queue_id, closer=closer, suspended_at__isnull=False)
 
 
 def stop_absorbing(queue_id: int) -> None:

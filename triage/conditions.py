@@ -51,7 +51,7 @@ def variables(
     lookups: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """All that a condition can name. docs/rules.md describes each."""
-    first = {entity.kind: entity.value for entity in reversed(entities)}
+    first = dict(entities[::-1])
     return {
         "title": title,
         "description": description,
@@ -88,16 +88,20 @@ class Condition:
         self.names = frozenset(self._program.variables()) - set(BOUND_BY_MACRO.findall(text))
         self.functions = {name for name in self._program.functions() if name[0].isalpha()}
         self._read = frozenset(self._program.variables())
-        self._extra = {"lowerAscii": lower_ascii} if "lowerAscii" in self.functions else {}
+        self._extra: dict[str, Any] = (
+            {"lowerAscii": lower_ascii} if "lowerAscii" in self.functions else {}
+        )
 
     def reads(self, name: str) -> bool:
         return name in self._read
 
     def value(self, values: Mapping[str, Any]) -> object:
+        given = self._extra.copy()
+        for name in self._read:
+            if name in values:
+                given[name] = values[name]
         try:
-            return self._program.execute(
-                {name: values[name] for name in self._read if name in values} | self._extra
-            )
+            return self._program.execute(given)
         except KeyError as error:
             raise ConditionError(f"there is no field {error}") from error
         except Exception as error:

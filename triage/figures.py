@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date, timedelta
+from functools import cached_property
 
 from django.db.models import Q, Sum
 from django.db.models.functions import Right
@@ -79,7 +80,7 @@ class Period:
                 self.by_outcome[outcome] += cases
                 self.by_time_taken[place] += cases
 
-    @property
+    @cached_property
     def alerts(self) -> int:
         rows = Intake.objects.filter(queue=self.queue, day__gte=self.days[0])
         return int(rows.aggregate(alerts=Sum("alerts"))["alerts"] or 0)

@@ -23,8 +23,13 @@ from triage.models import Alert, Case, Rule, RuleVersion, Standing
 from triage.vocabulary import Entity
 
 TERMS = "condition owner rationale review_by starts_at ends_at critical_assets version".split()
-# The columns that differ from alert to alert, read only where a rule names their variable.
-COSTLY = {"description": "description", "time": "occurred_at", "fields": "original"}
+# The columns that are read only where a rule names their variable.
+COSTLY = {
+    "description": "description",
+    "time": "occurred_at",
+    "fields": "original",
+    "source": "source__name",
+}
 # An ended window still covers alerts from within it that arrive late.
 WINDOWS_LINGER = timedelta(days=1)
 
@@ -64,7 +69,7 @@ def alerts_as_variables(
     reads_asset = any(conditions.compiled(text).reads("asset") for text in texts)
     unread = AssetFact("")
     rows = Alert.objects.filter(which, is_resolved=False).values(
-        "case", "title", "severity", "source__name", *extra, named=Cast("entities", TextField())
+        "case", "title", "severity", *extra, named=Cast("entities", TextField())
     )
     for row in rows.distinct():
         entities = [Entity(*pair) for pair in orjson.loads(row["named"])]
@@ -73,7 +78,7 @@ def alerts_as_variables(
             conditions.variables(
                 title=row["title"],
                 severity=row["severity"],
-                source=row["source__name"],
+                source=row.get("source__name", ""),
                 entities=entities,
                 asset=inventory.of(entities)[0] if reads_asset else unread,
                 description=row.get("description", ""),
