@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# orjson and onnxruntime publish no wheels for a later one yet.
+VERSION := $(shell cat .python-version)
+PYTHON ?= $(or $(shell command -v python$(VERSION)),python3)
 BIN := .venv/bin
 
 .PHONY: install demo test bench drill lint messages requirements
@@ -31,13 +33,13 @@ messages: install
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 requirements:
-	uv pip compile -q --universal --python-version 3.11 --custom-compile-command "make requirements" \
+	uv pip compile -q --upgrade --universal --python-version $(VERSION) --custom-compile-command "make requirements" \
 		pyproject.toml -o requirements.txt
-	uv pip compile -q --universal --python-version 3.11 --custom-compile-command "make requirements" \
+	uv pip compile -q --upgrade --universal --python-version $(VERSION) --custom-compile-command "make requirements" \
 		--no-annotate --extra dev -c requirements.txt pyproject.toml -o requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Watchdesk needs Python 3.11 or later. Name one with PYTHON=...")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("Watchdesk needs Python 3.14 or later. Name one with PYTHON=...")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install -q -r requirements.txt
 	$(BIN)/pip install -q --no-deps -e .

@@ -20,7 +20,7 @@ USE_NOTED_EVERY = timedelta(minutes=10)
 
 @transaction.atomic
 def issue(
-    tokens: "models.Manager[Any]",
+    tokens: models.Manager[Any],
     *,
     kind: str,
     name: str,
@@ -50,7 +50,7 @@ def terms(label: str, scopes: Collection[str], lasts: timedelta | None) -> dict[
 
 @transaction.atomic
 def revoke(
-    tokens: "models.Manager[Any]", token_id: int, *, kind: str, name: str, actor: User | None = None
+    tokens: models.Manager[Any], token_id: int, *, kind: str, name: str, actor: User | None = None
 ) -> None:
     if not tokens.filter(pk=token_id).delete()[0]:
         raise NotFound(f"The {kind} {name} has no token {token_id}.")

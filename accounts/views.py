@@ -50,7 +50,7 @@ class SetPassword(PasswordResetConfirmView):
     success_url = "/"
 
     @transaction.atomic
-    def form_valid(self, form: "SetPasswordForm[User]") -> HttpResponse:
+    def form_valid(self, form: SetPasswordForm[User]) -> HttpResponse:
         # A link stands in for the password, and not for a second factor.
         self.post_reset_login = not is_mfa_enabled(form.user)
         if not self.post_reset_login:

@@ -24,7 +24,7 @@ def ask(agent: Agent[Any], cases: Sequence[Case]) -> dict[int, Answer]:
     try:
         with transaction.atomic():
             inputs = agent.gather(cases)
-    except (InterfaceError, OperationalError):
+    except InterfaceError, OperationalError:
         raise
     except Exception as error:
         if len(cases) == 1:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -34,11 +34,8 @@ class Answer(BaseModel):
         return self
 
 
-Input = TypeVar("Input")
-
-
 @dataclass(frozen=True)
-class Agent(Generic[Input]):
+class Agent[Input]:
     name: str
     question: str
     contract: type[Answer]

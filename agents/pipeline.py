@@ -26,7 +26,7 @@ def step() -> bool:
     """Do one batch of each stage, and say whether there was anything to do."""
     try:
         grouped = grouping.group_batch(coordinator.judge)
-    except (InterfaceError, OperationalError):
+    except InterfaceError, OperationalError:
         raise
     except Exception:
         logger.exception("A batch could not be grouped and judged in one go.")
@@ -82,7 +82,7 @@ def _judge_batch() -> int:
         try:
             with transaction.atomic():
                 coordinator.judge(cases)
-        except (InterfaceError, OperationalError):
+        except InterfaceError, OperationalError:
             raise
         except Exception:
             # Left due, the same batch would fail again and hold up every case behind it.

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from typing import Any
 
+from common import nesting
 from common.errors import Invalid
 from common.text import canonical, shorten
 
@@ -33,6 +34,8 @@ def validated(schema: dict[str, Any], arguments: dict[str, Any]) -> str:
     if "properties" in schema:
         schema = {"unevaluatedProperties": False} | schema
     try:
+        if nesting.is_too_deep(arguments):
+            raise nesting.TooDeep
         text = canonical(arguments)
         if len(text) > SIZE_LIMIT:
             raise Invalid(f"arguments: at most {SIZE_LIMIT:,} characters of JSON.")

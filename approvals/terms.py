@@ -1,6 +1,5 @@
 """Works out what a proposal would be: its effect, its policy and its target."""
 
-import json
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from approvals.arguments import validated
 from approvals.definitions import PREVIEW, Definition, Policy
 from approvals.models import Action
 from approvals.targets import Preview
-from common import secrets
+from common import nesting, secrets
 from common.errors import Invalid, Refusal
 from common.text import key_of, storable
 from triage import conditions
@@ -73,10 +72,10 @@ def _read(preview: Preview, arguments: dict[str, Any]) -> dict[str, Any]:
             raise PreviewFailed(
                 f"The preview answered HTTP {reply.status}, so the effect is unknown."
             )
-        found = json.loads(reply.text, parse_constant=str)
+        found = nesting.loads(reply.text, parse_constant=str)
     except (secrets.MissingSecret, outbound.NotSent, outbound.NoAnswer) as error:
         raise PreviewFailed(f"The preview could not be read: {error}.") from error
-    except (ValueError, RecursionError):
+    except ValueError:
         found = None
     if not isinstance(found, dict):
         raise PreviewFailed("The preview did not answer with a JSON object of modest size.")

@@ -98,7 +98,7 @@ class Server:
         self.database, self.port = database, free_port()
         self.processes: list[subprocess.Popen[bytes]] = []
 
-    def connect(self) -> "closing[Any]":
+    def connect(self) -> closing[Any]:
         if self.database.startswith("postgres"):
             return closing(psycopg.connect(self.database, autocommit=True))
         return closing(sqlite3.connect(self.database, timeout=60, isolation_level=None))
@@ -165,7 +165,7 @@ class Desk(Server):
         (self.home / "desk.yaml").write_text(json.dumps(config))
         self.run("apply", self.home / "desk.yaml")
 
-    def spawn(self, *arguments: str) -> "subprocess.Popen[bytes]":
+    def spawn(self, *arguments: str) -> subprocess.Popen[bytes]:
         command = [sys.executable, "-m", "watchdesk", *arguments]
         self.processes.append(subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE))
         return self.processes[-1]

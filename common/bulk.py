@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from functools import cache, lru_cache
 from itertools import chain
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from django.db import connections, models, transaction
@@ -18,7 +18,6 @@ from django.db.models.base import ModelState
 
 Row = Sequence[Any]
 Table = type[models.Model]
-Made = TypeVar("Made", bound=models.Model)
 # In binary, a jsonb value is this byte and then its text.
 JSONB_VERSION = b"\x01"
 
@@ -60,7 +59,7 @@ def save(objects: Sequence[models.Model], fields: Sequence[str]) -> None:
         update(type(objects[0]), fields, map(attrgetter(*fields, "pk"), objects))
 
 
-def new(model: type[Made], **values: Any) -> Made:
+def new[Made: models.Model](model: type[Made], **values: Any) -> Made:
     """As `model(**values)`, by attribute names, in a tenth of the time. It sends no signal."""
     fixed, made = _defaults(model)
     instance = model.__new__(model)

@@ -14,17 +14,15 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar, get_args
+from typing import Any, get_args
 
 from django.db import connections, models
 
 from common import among, bulk
 
-P = ParamSpec("P")
-Row = TypeVar("Row")
 # A larger number is no id, and SQLite refuses to be asked for one.
 LAST_ID = models.BigIntegerField.MAX_BIGINT
-FIELDS: dict[type, "type[models.Field[Any, Any]]"] = {
+FIELDS: dict[type, type[models.Field[Any, Any]]] = {
     int: models.BigIntegerField,
     str: models.TextField,
     date: models.DateField,
@@ -32,13 +30,13 @@ FIELDS: dict[type, "type[models.Field[Any, Any]]"] = {
 }
 
 
-def replanned(build: "Callable[P, models.QuerySet[Any, Row]]") -> Callable[P, list[Row]]:
+def replanned[**P, Row](build: Callable[P, models.QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """Keeps the SQL but not the plan, which a storm could outgrow in seconds."""
     return prepared(build, keep_plan=False)
 
 
-def prepared(
-    build: "Callable[P, models.QuerySet[Any, Row]]", *, keep_plan: bool = True
+def prepared[**P, Row](
+    build: Callable[P, models.QuerySet[Any, Row]], *, keep_plan: bool = True
 ) -> Callable[P, list[Row]]:
     parameters = inspect.signature(build).parameters.values()
     kinds = [each.annotation for each in parameters if each.kind != each.KEYWORD_ONLY]
@@ -48,7 +46,7 @@ def prepared(
         db, key = connections["default"], (build, *shape.items())
         statements = vars(db).setdefault("_prepared", {})
         if key not in statements:
-            blanks: Any = map(Blank, range(len(kinds)), kinds)
+            blanks: Any = map(Blank, range(len(kinds)), kinds, strict=True)
             statements[key] = Statement(build(*blanks, **shape), db)
         rows: list[Row] = statements[key].rows(values, keep_plan)
         return rows

@@ -67,7 +67,7 @@ def begin(name: str, trace: str, since: datetime) -> None:
 
 
 @cache
-def _tracer() -> "Tracer | None":
+def _tracer() -> Tracer | None:
     if not any(map(os.environ.get, ENDPOINTS)):
         return None
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter

@@ -74,6 +74,6 @@ def _send_unless_just_sent(task: str) -> None:
 
 
 @cache
-def _app() -> "Celery":
+def _app() -> Celery:
     app: Celery = import_string(settings.CELERY_APP)
     return app

@@ -143,7 +143,7 @@ def apply(queue: Queue, given: Mapping[str, str], *, only_auto: bool = False) ->
     for name, value in given.items():
         try:
             cases = cases if name == "q" else cases.filter(FILTERS[name].narrow(value, scope))
-        except (ValueError, LookupError, OverflowError):
+        except ValueError, LookupError, OverflowError:
             raise Invalid(
                 gettext("The filter {name} does not know the value {value!r}.").format(
                     name=name, value=value

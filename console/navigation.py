@@ -22,7 +22,7 @@ from triage.models import Queue, Standing
 COUNT_LIMIT = 999
 
 
-def capped(rows: "QuerySet[Any]") -> str:
+def capped(rows: QuerySet[Any]) -> str:
     return _spelled(_some(rows).count())
 
 
@@ -31,7 +31,7 @@ def in_line(queue: Queue) -> str:
     return _spelled(sum(_in_line(queue.pk)))
 
 
-def _some(rows: "QuerySet[Any]") -> "QuerySet[Any, Any]":
+def _some(rows: QuerySet[Any]) -> QuerySet[Any, Any]:
     return rows.order_by().values("pk")[: COUNT_LIMIT + 1]
 
 

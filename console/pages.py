@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Concatenate, ParamSpec
+from typing import Concatenate
 
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
@@ -16,8 +16,6 @@ from django_htmx.middleware import HtmxDetails
 from accounts.models import User
 from common.errors import Forbidden, Refusal
 
-P = ParamSpec("P")
-
 
 class Request(HttpRequest):
     """For type checking: a request that `signed_in` let through."""
@@ -26,10 +24,10 @@ class Request(HttpRequest):
     htmx: HtmxDetails
 
 
-View = Callable[Concatenate[Request, P], HttpResponseBase]
+type View[**P] = Callable[Concatenate[Request, P], HttpResponseBase]
 
 
-def signed_in(view: View[P]) -> View[P]:
+def signed_in[**P](view: View[P]) -> View[P]:
     @wraps(view)
     def guarded(request: Request, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponseBase:
         if not request.user.is_authenticated:
@@ -50,7 +48,7 @@ def signed_in(view: View[P]) -> View[P]:
     return guarded
 
 
-def for_administrators(view: View[P]) -> View[P]:
+def for_administrators[**P](view: View[P]) -> View[P]:
     @wraps(view)
     def guarded(request: Request, /, *args: P.args, **kwargs: P.kwargs) -> HttpResponseBase:
         if not request.user.is_superuser:

@@ -55,7 +55,7 @@ class Rig:
     def up(self) -> None:
         self.supervisor = self.start("up", "--port", str(self.desk.port))
 
-    def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+    def start(self, *arguments: str) -> subprocess.Popen[bytes]:
         command = [sys.executable, "-m", "watchdesk", *arguments]
         with (self.folder / "desk.log").open("a") as log:
             process = subprocess.Popen(command, env=self.desk.env, stdout=log, stderr=log)

@@ -43,7 +43,7 @@ def holds(kind: str, statement: Mapping[str, Any], keys: Collection[str]) -> boo
     try:
         key = Ed25519PublicKey.from_public_bytes(bytes.fromhex(signed["key"]))
         key.verify(bytes.fromhex(signature), _message(kind, signed))
-    except (InvalidSignature, ValueError):
+    except InvalidSignature, ValueError:
         return False
     return True
 

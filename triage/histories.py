@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice, pairwise
 from operator import itemgetter
-from typing import TypeVar
 
 from accounts.models import User
 from common import clock
@@ -22,7 +21,6 @@ from triage.models import Case, Lesson, Queue, RoutingExample
 from triage.placing import hour_of
 from triage.vocabulary import Verdict
 
-Result = TypeVar("Result")
 BATCH = 500
 # Twice what the highest stakes ask for. The learner reads them all for each batch of cases.
 HOURS_KEPT = 50
@@ -41,7 +39,7 @@ class History:
         rows = ((row.occurred_at, row) for row in self.file.alerts() if row.occurred_at)
         return rows if self.order is None else map(list(rows).__getitem__, self.order)
 
-    def in_file_order(self, results: Iterable[Result]) -> Iterable[Result]:
+    def in_file_order[Result](self, results: Iterable[Result]) -> Iterable[Result]:
         if self.order is None:
             return results
         return [

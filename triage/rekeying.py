@@ -29,7 +29,7 @@ def catch_up() -> None:
             _rename(standing)
 
 
-def _rekey(rows: "QuerySet[Case] | QuerySet[Lesson]") -> None:
+def _rekey(rows: QuerySet[Case] | QuerySet[Lesson]) -> None:
     after = 0
     while batch := list[Case | Lesson](rows.filter(pk__gt=after)[:BATCH]):
         after = batch[-1].pk

@@ -63,12 +63,12 @@ def _of(parent: type[Model], field: str) -> Subquery:
     return Subquery(parent._default_manager.filter(pk=OuterRef("pk")).values(field))
 
 
-def _timed(name: str, lane: Lane, rows: "QuerySet[Any]", due: str) -> Stage:
+def _timed(name: str, lane: Lane, rows: QuerySet[Any], due: str) -> Stage:
     return _in_line(name, lane, rows.filter(**{f"{due}__lte": clock.now()}), due, order=due)
 
 
 def _in_line(
-    name: str, lane: Lane, rows: "QuerySet[Any]", since: str | Subquery, order: str = "pk"
+    name: str, lane: Lane, rows: QuerySet[Any], since: str | Subquery, order: str = "pk"
 ) -> Stage:
     oldest = rows.order_by(order).values_list(since, flat=True).first()
     if oldest is None:

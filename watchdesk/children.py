@@ -20,7 +20,7 @@ class Child:
     name: str
     # A module to run, and its arguments.
     arguments: list[str]
-    process: "subprocess.Popen[bytes] | None" = None
+    process: subprocess.Popen[bytes] | None = None
     started: float = 0.0
     pause: float = 0.0
     not_before: float = 0.0

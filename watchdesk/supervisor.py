@@ -58,7 +58,7 @@ def _is_ready(host: str, port: int) -> bool:
     try:
         connection.request("GET", "/healthz")
         return connection.getresponse().status == 200
-    except (OSError, HTTPException):
+    except OSError, HTTPException:
         return False
     finally:
         connection.close()

@@ -87,13 +87,13 @@ def as_wsgi(reply: Reply) -> tuple[str, list[tuple[str, str]], Iterable[bytes]]:
 
 
 @cache
-def _line() -> "SimpleQueue[Waiting]":
+def _line() -> SimpleQueue[Waiting]:
     line: SimpleQueue[Waiting] = SimpleQueue()
     threading.Thread(target=_write_for_ever, args=[line], daemon=True).start()
     return line
 
 
-def _write_for_ever(line: "SimpleQueue[Waiting]") -> None:
+def _write_for_ever(line: SimpleQueue[Waiting]) -> None:
     while True:
         group = [line.get(), *(line.get() for _ in range(line.qsize()))]
         for (_, future), reply in zip(group, _replies([post for post, _ in group]), strict=True):

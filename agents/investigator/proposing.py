@@ -1,6 +1,5 @@
 """Puts a recommended action to its approvers, and carries on from their decision."""
 
-import json
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -14,7 +13,7 @@ from agents.runtime import runs, transcript
 from agents.runtime.masking import MASK
 from approvals import policies, proposals, selectors, terms
 from approvals.models import Action, Choice, Proposal, State
-from common import clock
+from common import clock, nesting
 from common.errors import Conflict, Invalid, Refusal
 from common.text import key_of
 from common.wake import wake
@@ -50,8 +49,8 @@ def actions_in(case: Case) -> list[dict[str, Any]]:
 
 def arguments_of(advice: Recommendation) -> dict[str, Any]:
     try:
-        arguments = json.loads(advice.arguments_json or "{}")
-    except (ValueError, RecursionError):
+        arguments = nesting.loads(advice.arguments_json or "{}")
+    except ValueError:
         arguments = None
     if not isinstance(arguments, dict):
         raise Invalid("arguments_json is not a JSON object.")

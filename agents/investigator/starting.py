@@ -45,7 +45,7 @@ def start_next(cast: Mapping[str, Role]) -> bool:
             try:
                 if _start(case, cast):
                     break
-            except (InterfaceError, OperationalError):
+            except InterfaceError, OperationalError:
                 raise
             # It would otherwise stay first in line for ever.
             except Exception:

@@ -95,7 +95,7 @@ def accept(run: Run, answer: ModelDraft) -> ModelDraft:
         draft = answer.as_draft()
     except ValidationError as error:
         raise Invalid(f"{'; '.join(explain(error.errors()))}.") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise Invalid(f"A value_json is not JSON ({error}).") from error
     sample = _sample(run.memo["sample"])
     _check_nothing_is_hidden(draft.spec, sample)

@@ -1,4 +1,3 @@
-import json
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -6,6 +5,7 @@ from pydantic import Field, model_validator
 from agents.mapper.contract import Choice, MappingDraft
 from agents.models import Status
 from agents.runtime.role import Contract, Part
+from common import nesting
 
 
 class Line(Part):
@@ -43,7 +43,7 @@ class ModelDraft(Contract):
     def as_draft(self) -> MappingDraft:
         """Raises ValueError for a value that is not JSON, or not what its key takes."""
         choices = [
-            Choice(value=json.loads(line.value_json), **line.model_dump(exclude={"value_json"}))
+            Choice(value=nesting.loads(line.value_json), **line.model_dump(exclude={"value_json"}))
             for line in self.lines
         ]
         return MappingDraft(

@@ -119,7 +119,7 @@ class Run(models.Model):
     def trace_id(self) -> str:
         return tracing.trace_id(*(("case", self.case_id) if self.case_id else ("run", self.top_id)))
 
-    def team(self) -> models.QuerySet["Run"]:
+    def team(self) -> models.QuerySet[Run]:
         """The first run, and every specialist's under it."""
         return Run.objects.filter(Q(pk=self.top_id) | Q(root=self.top_id))
 

@@ -28,7 +28,7 @@ ANSWERS_A_THRESHOLD = 25
 class Memory:
     """This process's fitted model. It is made from the database, so it can be lost at any time."""
 
-    classifier: "Classifier | None" = None
+    classifier: Classifier | None = None
     # The id of the newest example at the last fit, and at the last setting of the threshold.
     fitted_at: int = 0
     threshold_at: int = 0
@@ -37,7 +37,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class Facts:
-    guess: "Guess | None"
+    guess: Guess | None
     threshold: float | None
     names: dict[int, str]
 

@@ -7,7 +7,6 @@ sure only where many terms agree, and that is what tells safe guesses from risky
 from collections.abc import Iterator
 from math import ceil
 from threading import Lock
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +16,7 @@ from threadpoolctl import threadpool_limits
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
 # Sparse rows hold terms, dense ones embeddings.
-Rows: TypeAlias = sparse.csr_array | Floats
+type Rows = sparse.csr_array | Floats
 
 # Twice as many units cost twice the time and route no more.
 HIDDEN = 128

@@ -11,8 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise, product
-from math import exp, log
-from operator import mul
+from math import exp, log, sumprod
 
 # The edges of the bands, in log-odds. They widen upwards, where risk changes slowly.
 LOG_ODDS = [1.5 * 1.06**step - 1.5 for step in range(33)]
@@ -56,9 +55,7 @@ class Risk:
     def __init__(self, right: Sequence[float], wrong: Sequence[float], floor: float) -> None:
         curves = _curves(floor)
         fits = [
-            curve.log_prior
-            + sum(map(mul, right, curve.log_right))
-            + sum(map(mul, wrong, curve.log_wrong))
+            curve.log_prior + sumprod(right, curve.log_right) + sumprod(wrong, curve.log_wrong)
             for curve in curves
         ]
         best = max(fits)
@@ -72,7 +69,7 @@ class Risk:
         """The expected errors among so many guesses in each band, and that figure's deviation."""
         total = mean = square = 0.0
         for weight, risks in self._likely:
-            errors = sum(map(mul, guesses, risks))
+            errors = sumprod(guesses, risks)
             total += weight
             mean += weight * errors
             square += weight * errors**2

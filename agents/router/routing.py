@@ -22,7 +22,7 @@ def step() -> bool:
         return False
     try:
         agent.study()
-    except (InterfaceError, OperationalError):
+    except InterfaceError, OperationalError:
         raise
     except Exception:
         logger.exception("The router could not learn, and goes by what it knew.")

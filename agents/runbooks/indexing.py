@@ -49,7 +49,7 @@ def measure() -> None:
         Question.objects.filter(pk=question.pk).update(place=place, measured_at=clock.now())
 
 
-def _index(runbook: Runbook, embed: "Embed | None") -> None:
+def _index(runbook: Runbook, embed: Embed | None) -> None:
     title, error = runbook.title, ""
     sections: list[reading.Section] = []
     try:

@@ -73,7 +73,7 @@ def for_case(case: Case) -> Hit | None:
     return None
 
 
-def embedder() -> "Embed | None":
+def embedder() -> Embed | None:
     if not settings.SEMANTIC_MODEL:
         return None
     from agents import semantic

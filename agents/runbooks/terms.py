@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import pairwise
 
 # HighCpuLoad is three words, and 2fa is one.
 WORD = re.compile(r"[A-Z]{2,}s?(?![a-z])\d*|[A-Z]?[^\W_A-Z]+|[A-Z]")
@@ -16,7 +17,7 @@ EMPTY_WORDS = frozenset(
 
 def terms(text: str) -> list[str]:
     bare = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    paired = UNSPACED.sub(lambda m: " " + " ".join(map(str.__add__, m[0], m[0][1:])) + " ", bare)
+    paired = UNSPACED.sub(lambda m: " " + " ".join(map("".join, pairwise(m[0]))) + " ", bare)
     words = (word.casefold()[:40] for word in WORD.findall(paired))
     return [_stem(word) for word in words if word not in EMPTY_WORDS]
 

@@ -53,7 +53,7 @@ def advance(run: Run, cast: Mapping[str, Role]) -> None:
                 _turn(run, role, cast)
     except runs.Lost:
         logger.warning("%s outlasted its lease, and another worker has it.", run)
-    except (InterfaceError, OperationalError):
+    except InterfaceError, OperationalError:
         raise
     except Exception:
         logger.exception("%s broke off, and will be taken up again.", run)

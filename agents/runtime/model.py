@@ -130,7 +130,7 @@ def _hold(span: timedelta, cause: str) -> None:
 
 
 @lru_cache(maxsize=1)
-def _client(key: str, base_url: str | None) -> "Anthropic":
+def _client(key: str, base_url: str | None) -> Anthropic:
     from anthropic import Anthropic
 
     # The SDK would sleep between its retries, in a thread that holds a lease.

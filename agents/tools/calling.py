@@ -81,7 +81,7 @@ def _call(tool: Tool, arguments: Arguments, scope: Scope) -> Outcome:
             raise ToolError(f"its answer does not fit its schema ({fault})")
     except (ToolError, Invalid) as refusal:
         data, error = None, storable(str(refusal))
-    except (InterfaceError, OperationalError):
+    except InterfaceError, OperationalError:
         raise
     except Exception as crash:
         logger.exception("The tool %s broke off.", tool.name)

@@ -8,7 +8,7 @@ from agents.tools.base import Arguments, Scope, ToolError
 from agents.tools.specs import Query
 from approvals import templating
 from approvals.targets import McpServer
-from common import secrets, tracing
+from common import nesting, secrets, tracing
 from common.text import shorten
 from triage import conditions
 
@@ -117,6 +117,6 @@ def _token(variable: str | None) -> str:
 
 def _parsed(text: str) -> object:
     try:
-        return json.loads(text, parse_constant=str)
-    except (ValueError, RecursionError):
+        return nesting.loads(text, parse_constant=str)
+    except ValueError:
         return text

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date, datetime, time
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from django.db.models import Model, QuerySet
 from django.utils.timezone import make_aware
@@ -14,7 +14,6 @@ from common.specs import explain
 from console.exports.tables import Format
 from triage.vocabulary import State
 
-M = TypeVar("M", bound=Model)
 Day = Annotated[date, Field(ge=date(1970, 1, 1), le=date(9000, 1, 1))]
 
 
@@ -54,7 +53,7 @@ class Period(BaseModel):
     def end(self) -> datetime | None:
         return make_aware(datetime.combine(self.until, time.max)) if self.until else None
 
-    def within(self, rows: QuerySet[M], column: str) -> QuerySet[M]:
+    def within[M: Model](self, rows: QuerySet[M], column: str) -> QuerySet[M]:
         limits = {f"{column}__gte": self.start, f"{column}__lte": self.end}
         return rows.filter(**{test: moment for test, moment in limits.items() if moment})
 

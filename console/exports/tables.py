@@ -6,14 +6,13 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from django.db.models import Model, QuerySet
 
 from common.text import as_text
 
 BATCH = 1_000
-M = TypeVar("M", bound=Model)
 Row = dict[str, Any]
 Format = Literal["csv", "jsonl"]
 
@@ -36,7 +35,9 @@ class Table:
                 )
 
 
-def in_batches(rows: QuerySet[M], describe: Callable[[list[M]], list[Row]]) -> Iterator[list[Row]]:
+def in_batches[M: Model](
+    rows: QuerySet[M], describe: Callable[[list[M]], list[Row]]
+) -> Iterator[list[Row]]:
     """By id, up to the last that there was at the start. Each batch is a query of its own, so no
     cursor stays open, and any thread may read the next.
     """

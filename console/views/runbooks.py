@@ -78,7 +78,7 @@ def _change(request: Request, runbook: Runbook) -> HttpResponse:
 
 
 @transaction.atomic
-def _upload(request: Request, files: "list[UploadedFile[bytes]]") -> None:
+def _upload(request: Request, files: list[UploadedFile[bytes]]) -> None:
     queues = [rights.queue_named(request.user, name) for name in request.POST.getlist("queues")]
     if not files:
         raise Invalid(gettext("Choose one or more files."))

@@ -53,7 +53,7 @@ def test_the_promises_hold_in_any_order_of_events(desk, monkeypatch):
 
         def __init__(self):
             super().__init__()
-            self.savepoint = transaction.savepoint()
+            self.savepoint = transaction.savepoint_create()
             self.digests, self.arguments = defaultdict(list), {}
             self.proposers, self.signed = defaultdict(set), defaultdict(set)
             self.stopped, self.calls, self.settled = set(), [], {}

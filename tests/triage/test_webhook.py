@@ -159,7 +159,8 @@ def test_any_json_in_any_field_ends_in_a_case(desk):
         (b"\xff\xfe{", "'title' column"),
         (b"name,host\na,b", "'title' column"),
         (b"[5]", "must be a JSON object"),
-        (b"[" * 5000, "nested more than"),
+        pytest.param(b"[" * 5000 + b"]" * 5000, "nested more than", id="deep"),
+        pytest.param(b"[" * 1_000_000, "nested more than", id="deeper than the stack"),
         (b'{"title": "a", "x": ' + b"[" * 200 + b"]" * 200 + b"}", "nested more than"),
     ],
 )

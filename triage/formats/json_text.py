@@ -3,14 +3,9 @@
 import json
 from typing import Any
 
+from common import nesting
+from common.nesting import TooDeep
 from triage.formats import credentials
-
-NESTING_LIMIT = 100
-
-
-class TooDeep(ValueError):
-    def __init__(self) -> None:
-        super().__init__(f"it is nested more than {NESTING_LIMIT} deep")
 
 
 def _integer(digits: str) -> int | str:
@@ -53,16 +48,4 @@ def decode_at(text: str, start: int) -> tuple[Any, int]:
 
 
 def is_too_deep(value: object, text: str) -> bool:
-    if text.count("{") + text.count("[") <= NESTING_LIMIT:
-        return False
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(NESTING_LIMIT):
-        level = [
-            child
-            for each in level
-            for child in (each.values() if isinstance(each, dict) else each)
-            if isinstance(child, (dict, list))
-        ]
-        if not level:
-            return False
-    return True
+    return text.count("{") + text.count("[") > nesting.LIMIT and nesting.is_too_deep(value)

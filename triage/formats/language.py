@@ -1,7 +1,7 @@
 """What a mapping may say."""
 
 import io
-from typing import Annotated, Generic, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 from ruamel.yaml import YAML
@@ -13,7 +13,6 @@ from triage.formats.expressions import Expression
 from triage.intake.times import DateOrder
 
 TEXT_LIMIT = 20_000
-Word = TypeVar("Word")
 
 
 def _valid(text: str) -> str:
@@ -38,7 +37,7 @@ Kind = Annotated[str, Field(pattern=r"^[a-z][a-z_]{0,29}$")]
 Paths = Annotated[list[Path], BeforeValidator(_listed), Field(max_length=10)]
 
 
-class Lookup(Spec, Generic[Word]):
+class Lookup[Word](Spec):
     """A field whose values are translated. One that is not listed is read as it stands."""
 
     field: Path

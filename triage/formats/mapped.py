@@ -65,7 +65,7 @@ def _getter(key: str, path: str | None) -> Getter:
     def get(record: Record, odd: list[str]) -> Any:
         try:
             return expression(record)
-        except (ValueError, TypeError, ArithmeticError):
+        except ValueError, TypeError, ArithmeticError:
             odd.append(f"its {key} is not of the type that the mapping expects")
             return None
 

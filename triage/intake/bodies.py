@@ -40,7 +40,7 @@ class Receipt:
     dead_letters: int = 0
     skipped: int = 0
 
-    def __add__(self, other: "Receipt") -> "Receipt":
+    def __add__(self, other: Receipt) -> Receipt:
         return Receipt(**{name: n + vars(other)[name] for name, n in vars(self).items()})
 
     def __str__(self) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 from itertools import chain, count
 from typing import IO
 
+from common.nesting import TooDeep
 from triage.formats import json_text
 from triage.intake.items import FENCE, RECORD_LIMIT, BadRecord, Parsed, Unreadable
 
@@ -49,7 +50,7 @@ def json_line(line: str, place: str) -> list[Parsed | BadRecord]:
     return [Parsed(place, item) for item in (value if isinstance(value, list) else [value])]
 
 
-def _values(stream: "_Stream") -> Iterator[Parsed | BadRecord]:
+def _values(stream: _Stream) -> Iterator[Parsed | BadRecord]:
     """Documents one after another, as `jq` prints them. An array gives its items."""
     places = (f"record {number}" for number in count(1))
     while stream.peek():
@@ -85,7 +86,7 @@ class _Stream:
         while True:
             try:
                 value, end = json_text.decode_at(self.text, self.at)
-            except json_text.TooDeep as error:
+            except TooDeep as error:
                 raise self.broken(str(error), self.at) from error
             except json.JSONDecodeError as error:
                 is_cut = error.pos > len(self.text) - MARGIN or error.msg.startswith("Unterminated")
@@ -96,7 +97,7 @@ class _Stream:
                     break
         text, self.at = self.text[self.at : end], end
         if json_text.is_too_deep(value, text):
-            return BadRecord(place, str(json_text.TooDeep()), text)
+            return BadRecord(place, str(TooDeep()), text)
         return Parsed(place, value)
 
     def broken(self, cause: str, at: int) -> Unreadable:

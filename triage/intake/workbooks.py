@@ -37,7 +37,7 @@ def rows(path: Path, header: frozenset[str], wanted: str | None) -> Iterator[Par
             heading = next(below)
             numbered = ((f"row {n}", cells) for n, cells in enumerate(below, start=index + 2))
             yield from tables.keyed(numbered, heading, f"row {index + 1}")
-    except (Unreadable, OSError):
+    except Unreadable, OSError:
         raise
     except Exception as error:
         # openpyxl lets through whatever its XML parser or a missing part raises.

@@ -1,7 +1,6 @@
 """The sections that the agents read. Each item is stored just as it is declared."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from agents import declared, roles
 from agents.models import Declaration
@@ -12,10 +11,8 @@ from common.errors import Invalid
 from triage.models import Lookup
 from watchdesk.config.sections import Section, queue_named
 
-D = TypeVar("D", bound=declared.Declared)
 
-
-class Declarations(Section[D]):
+class Declarations[D: declared.Declared](Section[D]):
     def __init__(self, spec: type[D]) -> None:
         self.spec, self.kind = spec, spec.kind
 

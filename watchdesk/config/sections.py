@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.contrib.auth.models import Group
 
@@ -10,10 +10,8 @@ from common.errors import Invalid
 from common.specs import Item
 from triage.models import Queue
 
-S = TypeVar("S", bound=Item)
 
-
-class Section(ABC, Generic[S]):
+class Section[S: Item](ABC):
     kind: str
 
     @abstractmethod

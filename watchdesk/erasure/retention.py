@@ -29,8 +29,8 @@ class Loose:
     """Rows that belong to no case."""
 
     name: str
-    rows: "QuerySet[Any]"
-    empty: "Callable[[QuerySet[Any]], object]" = lambda rows: rows.delete()
+    rows: QuerySet[Any]
+    empty: Callable[[QuerySet[Any]], object] = lambda rows: rows.delete()
 
 
 def sweep() -> None:

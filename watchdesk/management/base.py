@@ -3,7 +3,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 from django.db.models import Model
@@ -15,8 +15,6 @@ from triage.formats.base import Format
 from triage.intake.files import AlertFile
 from triage.intake.times import DateOrder
 from watchdesk import schema
-
-Named = TypeVar("Named", bound=Model)
 
 
 class DeskCommand(BaseCommand):
@@ -102,7 +100,7 @@ def encoding(name: str) -> str:
     return name
 
 
-def named(model: type[Named], name: str) -> Named:
+def named[Named: Model](model: type[Named], name: str) -> Named:
     found = model._default_manager.filter(
         is_active=True, **{getattr(model, "USERNAME_FIELD", "name"): name}
     )

@@ -32,7 +32,7 @@ class Unit:
     title: str
     entity: str
     at: datetime
-    alert_ids: "array[int]" = field(default_factory=lambda: array("q"))
+    alert_ids: array[int] = field(default_factory=lambda: array("q"))
 
 
 class AlertDesk:

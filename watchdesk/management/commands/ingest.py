@@ -106,7 +106,7 @@ class Command(DeskCommand):
                     raise Unreadable(
                         f"{error.filename or path}: {error.strerror or error}."
                     ) from error
-                except (InterfaceError, OperationalError):
+                except InterfaceError, OperationalError:
                     self.say("The database is unavailable. The log waits.")
                     connection.close()
                     time.sleep(RECONNECT_SECONDS)
