@@ -1,6 +1,7 @@
 # orjson and onnxruntime publish no wheels for a later one yet.
 VERSION := $(shell cat .python-version)
 PYTHON ?= $(or $(shell command -v python$(VERSION)),python3)
+IS_RECENT := 'import sys; sys.version_info >= (3, 14) or sys.exit("Watchdesk needs Python $(VERSION). Name it with PYTHON=...")'
 BIN := .venv/bin
 
 .PHONY: install demo test bench drill lint messages requirements
@@ -39,8 +40,8 @@ requirements:
 		--no-annotate --extra dev -c requirements.txt pyproject.toml -o requirements-dev.txt
 
 .venv/installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("Watchdesk needs Python 3.14 or later. Name one with PYTHON=...")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(PYTHON) -c $(IS_RECENT)
+	@test -x $(BIN)/pip && $(BIN)/python -c $(IS_RECENT) 2>/dev/null || $(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install -q -r requirements.txt
 	$(BIN)/pip install -q --no-deps -e .
 	@touch $@

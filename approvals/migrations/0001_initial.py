@@ -2,6 +2,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+from common.add_indexes import AddIndexes
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -209,38 +211,6 @@ class Migration(migrations.Migration):
                 "ordering": ["pk"],
             },
         ),
-        migrations.AddIndex(
-            model_name="proposal",
-            index=models.Index(fields=["state", "id"], name="proposal_state"),
-        ),
-        migrations.AddIndex(
-            model_name="proposal",
-            index=models.Index(fields=["target_key"], name="proposal_target"),
-        ),
-        migrations.AddIndex(
-            model_name="proposal",
-            index=models.Index(
-                condition=models.Q(("deadline__isnull", False)),
-                fields=["deadline"],
-                name="proposal_deadline",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="proposal",
-            index=models.Index(
-                condition=models.Q(("remind_at__isnull", False)),
-                fields=["remind_at"],
-                name="proposal_remind_at",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="proposal",
-            index=models.Index(
-                condition=models.Q(("run_at__isnull", False)),
-                fields=["run_at"],
-                name="proposal_run_at",
-            ),
-        ),
         migrations.AddConstraint(
             model_name="proposal",
             constraint=models.UniqueConstraint(
@@ -264,6 +234,40 @@ class Migration(migrations.Migration):
             model_name="decision",
             constraint=models.UniqueConstraint(
                 fields=("proposal", "user", "digest"), name="one_decision_each"
+            ),
+        ),
+        AddIndexes(
+            migrations.AddIndex(
+                model_name="proposal",
+                index=models.Index(fields=["state", "id"], name="proposal_state"),
+            ),
+            migrations.AddIndex(
+                model_name="proposal",
+                index=models.Index(fields=["target_key"], name="proposal_target"),
+            ),
+            migrations.AddIndex(
+                model_name="proposal",
+                index=models.Index(
+                    condition=models.Q(("deadline__isnull", False)),
+                    fields=["deadline"],
+                    name="proposal_deadline",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="proposal",
+                index=models.Index(
+                    condition=models.Q(("remind_at__isnull", False)),
+                    fields=["remind_at"],
+                    name="proposal_remind_at",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="proposal",
+                index=models.Index(
+                    condition=models.Q(("run_at__isnull", False)),
+                    fields=["run_at"],
+                    name="proposal_run_at",
+                ),
             ),
         ),
     ]

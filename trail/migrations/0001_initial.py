@@ -1,6 +1,8 @@
 import django.db.models.deletion
 from django.db import migrations, models
 
+from common.add_indexes import AddIndexes
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -93,42 +95,6 @@ class Migration(migrations.Migration):
                 ("digest", models.CharField(max_length=64)),
             ],
         ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(fields=["queue_id", "id"], name="entry_queue"),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(fields=["case_id", "id"], name="entry_case"),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(fields=["event"], name="entry_event"),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(
-                condition=models.Q(("actor_id__isnull", False)),
-                fields=["queue_id", "at"],
-                name="entry_by_people",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(
-                condition=models.Q(("actor_id__isnull", False)),
-                fields=["actor_id", "id"],
-                name="entry_actor",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(
-                condition=models.Q(("proposal_id__isnull", False)),
-                fields=["proposal_id", "id"],
-                name="entry_proposal",
-            ),
-        ),
         migrations.AddField(
             model_name="seal",
             name="entry",
@@ -136,6 +102,44 @@ class Migration(migrations.Migration):
                 db_constraint=False,
                 on_delete=django.db.models.deletion.DO_NOTHING,
                 to="trail.entry",
+            ),
+        ),
+        AddIndexes(
+            migrations.AddIndex(
+                model_name="entry",
+                index=models.Index(fields=["queue_id", "id"], name="entry_queue"),
+            ),
+            migrations.AddIndex(
+                model_name="entry",
+                index=models.Index(fields=["case_id", "id"], name="entry_case"),
+            ),
+            migrations.AddIndex(
+                model_name="entry",
+                index=models.Index(fields=["event"], name="entry_event"),
+            ),
+            migrations.AddIndex(
+                model_name="entry",
+                index=models.Index(
+                    condition=models.Q(("actor_id__isnull", False)),
+                    fields=["queue_id", "at"],
+                    name="entry_by_people",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="entry",
+                index=models.Index(
+                    condition=models.Q(("actor_id__isnull", False)),
+                    fields=["actor_id", "id"],
+                    name="entry_actor",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="entry",
+                index=models.Index(
+                    condition=models.Q(("proposal_id__isnull", False)),
+                    fields=["proposal_id", "id"],
+                    name="entry_proposal",
+                ),
             ),
         ),
     ]

@@ -4,6 +4,8 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
+from common.add_indexes import AddIndexes
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -1136,204 +1138,6 @@ class Migration(migrations.Migration):
             model_name="followedlog",
             constraint=models.UniqueConstraint(fields=("source", "path"), name="log_once"),
         ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("rejudge_at__isnull", False)),
-                fields=["rejudge_at"],
-                name="case_rejudge",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("closed_at__isnull", True)),
-                fields=["pattern", "id"],
-                name="case_waiting_like",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("guard", "audits_unanswered")),
-                fields=["queue"],
-                name="case_paused",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("verdict", "real")),
-                fields=["queue", "last_seen"],
-                name="case_real",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("verdict", "real")),
-                fields=["queue", "started_at"],
-                name="case_real_began",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("advised", True)), fields=["queue", "id"], name="case_advised"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("changes__gt", 0)),
-                fields=["-priority", "id"],
-                name="case_changed",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(fields=["key", "last_seen"], name="case_key"),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(fields=["state", "id"], name="case_state"),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(fields=["queue", "started_at", "id"], name="case_started"),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("wake_at__isnull", False)), fields=["wake_at"], name="case_wake"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("lead__isnull", False)), fields=["lead"], name="case_members"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("snoozed_until__isnull", False)),
-                fields=["queue", "snoozed_until"],
-                name="case_snoozed",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("is_late", True)),
-                fields=["queue", "-priority", "respond_by", "id"],
-                name="case_late",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("closed_at__isnull", True), ("member_count__gt", 0)),
-                fields=["queue"],
-                name="case_leads",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("due_at__isnull", False)),
-                fields=["state", "due_at"],
-                name="case_due",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(
-                    ("closed_at__isnull", True),
-                    ("lead__isnull", True),
-                    ("snoozed_until__isnull", True),
-                ),
-                fields=["queue", "-priority", "respond_by", "id"],
-                name="case_waiting",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("closer__gt", "")),
-                fields=["queue", "closed_at", "id"],
-                name="case_auto_closed",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("closed_at__isnull", False), ("closer", "")),
-                fields=["queue", "closed_at", "id"],
-                name="case_closed_by_person",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("queued_at__isnull", False)),
-                fields=["queue", "queued_at"],
-                name="case_queued",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("claimed_by__isnull", False)),
-                fields=["claimed_by", "queue", "-priority", "respond_by", "id"],
-                name="case_claimed",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(("verdict_at__isnull", False)),
-                fields=["pattern", "verdict_at"],
-                name="case_verdicts",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="case",
-            index=models.Index(
-                condition=models.Q(
-                    ("closed_at__isnull", False), models.Q(("reason", "[erased]"), _negated=True)
-                ),
-                fields=["closed_at"],
-                name="case_unerased",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="alert",
-            index=models.Index(
-                condition=models.Q(("case__isnull", False)),
-                fields=["case", "joined"],
-                name="alert_case",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="alert",
-            index=models.Index(
-                condition=models.Q(("case__isnull", True)), fields=["id"], name="alert_ungrouped"
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="alert",
-            index=models.Index(fields=["source", "id"], name="alert_source"),
-        ),
-        migrations.AddIndex(
-            model_name="alert",
-            index=models.Index(
-                condition=models.Q(("sender_id__gt", "")),
-                fields=["sender_id", "source", "id"],
-                name="alert_sender_id",
-            ),
-        ),
         migrations.AddConstraint(
             model_name="alert",
             constraint=models.UniqueConstraint(
@@ -1346,10 +1150,221 @@ class Migration(migrations.Migration):
             model_name="standing",
             constraint=models.UniqueConstraint(fields=("queue", "closer"), name="one_standing"),
         ),
-        migrations.AddIndex(
-            model_name="request",
-            index=models.Index(
-                condition=models.Q(("routed_at__isnull", True)), fields=["case"], name="request_new"
+        AddIndexes(
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("rejudge_at__isnull", False)),
+                    fields=["rejudge_at"],
+                    name="case_rejudge",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("closed_at__isnull", True)),
+                    fields=["pattern", "id"],
+                    name="case_waiting_like",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("guard", "audits_unanswered")),
+                    fields=["queue"],
+                    name="case_paused",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("verdict", "real")),
+                    fields=["queue", "last_seen"],
+                    name="case_real",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("verdict", "real")),
+                    fields=["queue", "started_at"],
+                    name="case_real_began",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("advised", True)),
+                    fields=["queue", "id"],
+                    name="case_advised",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("changes__gt", 0)),
+                    fields=["-priority", "id"],
+                    name="case_changed",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(fields=["key", "last_seen"], name="case_key"),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(fields=["state", "id"], name="case_state"),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(fields=["queue", "started_at", "id"], name="case_started"),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("wake_at__isnull", False)),
+                    fields=["wake_at"],
+                    name="case_wake",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("lead__isnull", False)),
+                    fields=["lead"],
+                    name="case_members",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("snoozed_until__isnull", False)),
+                    fields=["queue", "snoozed_until"],
+                    name="case_snoozed",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("is_late", True)),
+                    fields=["queue", "-priority", "respond_by", "id"],
+                    name="case_late",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("closed_at__isnull", True), ("member_count__gt", 0)),
+                    fields=["queue"],
+                    name="case_leads",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("due_at__isnull", False)),
+                    fields=["state", "due_at"],
+                    name="case_due",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(
+                        ("closed_at__isnull", True),
+                        ("lead__isnull", True),
+                        ("snoozed_until__isnull", True),
+                    ),
+                    fields=["queue", "-priority", "respond_by", "id"],
+                    name="case_waiting",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("closer__gt", "")),
+                    fields=["queue", "closed_at", "id"],
+                    name="case_auto_closed",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("closed_at__isnull", False), ("closer", "")),
+                    fields=["queue", "closed_at", "id"],
+                    name="case_closed_by_person",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("queued_at__isnull", False)),
+                    fields=["queue", "queued_at"],
+                    name="case_queued",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("claimed_by__isnull", False)),
+                    fields=["claimed_by", "queue", "-priority", "respond_by", "id"],
+                    name="case_claimed",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(("verdict_at__isnull", False)),
+                    fields=["pattern", "verdict_at"],
+                    name="case_verdicts",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="case",
+                index=models.Index(
+                    condition=models.Q(
+                        ("closed_at__isnull", False),
+                        models.Q(("reason", "[erased]"), _negated=True),
+                    ),
+                    fields=["closed_at"],
+                    name="case_unerased",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="alert",
+                index=models.Index(
+                    condition=models.Q(("case__isnull", False)),
+                    fields=["case", "joined"],
+                    name="alert_case",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="alert",
+                index=models.Index(
+                    condition=models.Q(("case__isnull", True)),
+                    fields=["id"],
+                    name="alert_ungrouped",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="alert",
+                index=models.Index(fields=["source", "id"], name="alert_source"),
+            ),
+            migrations.AddIndex(
+                model_name="alert",
+                index=models.Index(
+                    condition=models.Q(("sender_id__gt", "")),
+                    fields=["sender_id", "source", "id"],
+                    name="alert_sender_id",
+                ),
+            ),
+            migrations.AddIndex(
+                model_name="request",
+                index=models.Index(
+                    condition=models.Q(("routed_at__isnull", True)),
+                    fields=["case"],
+                    name="request_new",
+                ),
             ),
         ),
     ]

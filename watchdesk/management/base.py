@@ -33,8 +33,8 @@ class DeskCommand(BaseCommand):
     writes = True
 
     def execute(self, *args: Any, **options: Any) -> None:
-        self.prepare()
         memory.settle()
+        self.prepare()
         with chain.sealing() if self.writes else nullcontext():
             super().execute(*args, **options)
 

@@ -1,0 +1,26 @@
+"""Django rebuilds its models after each `AddIndex`, which would be a third of a first start."""
+
+from typing import Any
+
+from django.db.migrations import AddIndex
+from django.db.migrations.operations.base import Operation
+from django.db.migrations.state import ProjectState
+
+
+class AddIndexes(Operation):
+    def __init__(self, *steps: AddIndex) -> None:
+        self.steps = steps
+
+    def state_forwards(self, app_label: str, state: ProjectState) -> None:
+        for step in self.steps:
+            options = state.models[app_label, step.model_name_lower].options
+            options["indexes"] = [*options["indexes"], step.index]
+        state.reload_models({(app_label, step.model_name_lower) for step in self.steps})
+
+    def database_forwards(self, *arguments: Any) -> None:
+        for step in self.steps:
+            step.database_forwards(*arguments)
+
+    def database_backwards(self, *arguments: Any) -> None:
+        for step in self.steps:
+            step.database_backwards(*arguments)
