@@ -13,13 +13,18 @@ from django.contrib import messages
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.translation import gettext
 
 from accounts import provider
 from accounts.models import User
-from common.errors import Forbidden, NotFound
+from common.errors import Forbidden, NotFound, Refusal
 from watchdesk.sso import admitting
 
 logger = logging.getLogger(__name__)
+
+
+class ProviderAway(Refusal):
+    status = 502
 
 
 class Exchange(OpenIDConnectOAuth2Adapter):  # type: ignore[misc]
@@ -65,4 +70,6 @@ class Adapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def on_authentication_error(self, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
         if error := kwargs["exception"]:
             logger.warning("Single sign-on failed: %s", error)
+        if isinstance(error, OSError):
+            raise ProviderAway(gettext("The identity provider does not answer. Try again soon."))
         raise Forbidden("Single sign-on was cancelled, took too long or failed. Try again.")

@@ -1,6 +1,3 @@
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from allauth.account.decorators import reauthentication_required
@@ -8,19 +5,11 @@ from allauth.account.utils import get_next_redirect_url
 from allauth.socialaccount.providers.oauth2.views import OAuth2CallbackView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from accounts import provider
-from common.errors import Refusal
 from console.pages import Request, signed_in
 from watchdesk.sso.adapter import Adapter, Exchange
-
-logger = logging.getLogger(__name__)
-
-
-class ProviderAway(Refusal):
-    status = 502
 
 
 @require_POST
@@ -46,28 +35,15 @@ def link(request: Request) -> HttpResponse:
 
 @require_GET
 def callback(request: HttpRequest) -> HttpResponse:
-    with _asking_the_provider():
-        view = OAuth2CallbackView.adapter_view(Exchange(request, provider.key()))
-        response: HttpResponse = view(request)
+    view = OAuth2CallbackView.adapter_view(Exchange(request, provider.key()))
+    response: HttpResponse = view(request)
     return response
 
 
 def _leave(request: HttpRequest, process: str, **more: Any) -> HttpResponse:
     """By a page, since a browser holds each redirect after a form to our `form-action` policy."""
     next_url = get_next_redirect_url(request)
-    with _asking_the_provider():
-        url = Adapter().get_provider(request).redirect(request, process, next_url, **more).url
+    url = Adapter().get_provider(request).redirect(request, process, next_url, **more).url
     response = render(request, "accounts/sso_leaving.html", {"url": url})
     response["Refresh"] = f"0; url={url}"
     return response
-
-
-@contextmanager
-def _asking_the_provider() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        logger.warning("The identity provider cannot be used: %s", error)
-        raise ProviderAway(
-            gettext("The identity provider does not answer. Try again soon.")
-        ) from error
