@@ -97,19 +97,29 @@ def commands(desk: Desk) -> Iterator[tuple[str, float]]:
 
 
 def measure(desks: list[Desk]) -> dict[str, list[float]]:
-    """Each round asks once for everything, so that a slow spell of the machine falls on all."""
+    """The changes go first, beside the reviews that they cause. The reads wait for those to end."""
     for desk in desks:
         desk.start(workers=1)
     listed = [dict(jobs(desk)) for desk in desks]
-    rounds = [
-        {name: [milliseconds(each[name], 1)[0] for each in listed] for name in listed[0]}
-        for _ in range(REPEATS)
-    ]
+    reads = [name for name in listed[0] if name.startswith("/")]
+    times = in_rounds(listed, [name for name in listed[0] if name not in reads])
+    for desk in desks:
+        desk.wait_until_judged()
+    times |= in_rounds(listed, reads)
     for desk in desks:
         desk.stop()
+    return times
+
+
+def in_rounds(listed: list[dict[str, Job]], names: list[str]) -> dict[str, list[float]]:
+    """Each round asks once for everything, so that a slow spell of the machine falls on all."""
+    rounds = [
+        {name: [milliseconds(each[name], 1)[0] for each in listed] for name in names}
+        for _ in range(REPEATS)
+    ]
     return {
         name: list(map(median, zip(*(each[name] for each in rounds), strict=True)))
-        for name in listed[0]
+        for name in names
     }
 
 
