@@ -1,7 +1,9 @@
 """A desk run by the real command, in real processes, at the size that the tests were given."""
 
+import atexit
 import json
 import os
+import shutil
 import signal
 import socket
 import sqlite3
@@ -39,14 +41,13 @@ def eventually(check, seconds=45):
 
 @cache
 def migrated():
-    """The bytes of an empty desk's SQLite file. Migrating takes seconds, so it is done once."""
-    with tempfile.TemporaryDirectory() as home:
-        env = {k: v for k, v in os.environ.items() if not k.startswith(NOT_INHERITED)}
-        subprocess.run(
-            [WATCHDESK, "trail", "verify"], env=env | {"WATCHDESK_HOME": home}, check=True
-        )
-        with closing(sqlite3.connect(Path(home, DATABASE))) as database:
-            return database.serialize()
+    """An empty desk to copy. Migrating takes seconds, so it is done once."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    desk = LiveDesk(Path(folder))
+    atexit.register(desk.close)
+    desk.run("trail", "verify")
+    return desk
 
 
 class LiveDesk:
@@ -72,11 +73,21 @@ class LiveDesk:
         assert not check or done.returncode == 0, done.stderr
         return done
 
-    def apply(self, config):
-        if not self.server and not (home := Path(self.env["WATCHDESK_HOME"])).exists():
-            home.mkdir(mode=0o700)
+    def skip_migrating(self):
+        """Unless a command has already run."""
+        if (home := self.folder / "home").exists():
+            return
+        home.mkdir(mode=0o700)
+        if self.server:
+            self.administer(f"DROP DATABASE {self.database}")
+            self.administer(f"CREATE DATABASE {self.database} TEMPLATE {migrated().database}")
+        else:
             (home / DATABASE).touch(mode=0o600)
-            (home / DATABASE).write_bytes(migrated())
+            with closing(sqlite3.connect(migrated().folder / "home" / DATABASE)) as database:
+                (home / DATABASE).write_bytes(database.serialize())
+
+    def apply(self, config):
+        self.skip_migrating()
         (self.folder / "desk.yaml").write_text(json.dumps(config))
         self.run("apply", "desk.yaml")
 

@@ -46,6 +46,7 @@ def test_token_prints_a_token_and_nothing_else_also_through_manage_py(live):
 )
 @pytest.mark.any_size
 def test_a_failure_is_one_message_that_names_the_cause(live, arguments, env, cause):
+    live.skip_migrating()
     live.env |= {name: value.format(port=free_port()) for name, value in env.items()}
 
     done = live.run(*arguments, check=False)
@@ -61,6 +62,7 @@ def test_a_desk_works_after_an_interrupted_upgrade_and_in_a_database_with_no_enc
         live.administer(f"DROP DATABASE {live.database}")
         bare = "TEMPLATE template0 LOCALE 'C' ENCODING 'SQL_ASCII'"
         live.administer(f"CREATE DATABASE {live.database} {bare}")
+        live.run("trail", "verify")
     live.apply(config())
     (live.folder / "alerts.json").write_text('{"title": "Login by Müller"}')
     sql = f"DROP TABLE {settings.CACHES['default']['LOCATION']}"
