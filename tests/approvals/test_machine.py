@@ -34,6 +34,7 @@ class Killed(BaseException):
 @pytest.mark.promise(5)
 @pytest.mark.promise(6)
 @pytest.mark.promise(7)
+@pytest.mark.any_size
 def test_the_promises_hold_in_any_order_of_events(desk, monkeypatch):
     desk.apply(
         users=[

@@ -27,7 +27,6 @@ def test_no_page_has_a_serious_violation(
     page = new_page("about:blank")
 
     def check(where, rules):
-        page.evaluate(AXE_SCRIPT)
         faults.extend(f"{where}: {each}" for each in page.evaluate(CHECK, {"runOnly": rules}))
 
     for name, each in PAGES.items():
@@ -45,6 +44,7 @@ def test_no_page_has_a_serious_violation(
         page.emulate_media(color_scheme="light")
         page.set_viewport_size({"width": 1400, "height": 900})
         page.goto(live_server.url + each.path(name, subjects))
+        page.evaluate(AXE_SCRIPT)
         check(name, WCAG)
         page.emulate_media(color_scheme="dark")
         page.set_viewport_size({"width": 375, "height": 700})
