@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <semaphore.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -24,4 +25,10 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
     int failed = real(clock, now);
     if (!failed && clock == CLOCK_REALTIME) now->tv_sec += *shift;
     return failed;
+}
+
+/* Some builds of Python time their locks by the wall clock, and the kernel's is not shifted. */
+int sem_timedwait(sem_t *semaphore, const struct timespec *until) {
+    struct timespec unshifted = {until->tv_sec - *shift, until->tv_nsec};
+    return sem_clockwait(semaphore, CLOCK_REALTIME, &unshifted);
 }
