@@ -1,4 +1,4 @@
-"""Django rebuilds its models after each `AddIndex`, which would be a third of a first start."""
+"""Django rebuilds its models after each `AddIndex`, which slows a first start."""
 
 from typing import Any
 
