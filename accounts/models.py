@@ -1,7 +1,10 @@
+from collections.abc import Collection, Iterable
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
 from common import clock
+from common.prepared import prepared
 
 # Where a list of groups says who may do something, this name stands for Watchdesk's own agents.
 AGENTS = "agents"
@@ -92,6 +95,16 @@ class GroupMapping(models.Model):
 
     name = models.CharField(max_length=255, unique=True)
     groups = models.JSONField(default=list)
+
+
+def users_by_id(ids: Iterable[int | None]) -> dict[int | None, User]:
+    wanted = set(filter(None, ids))
+    return {user.pk: user for user in (_with_ids(wanted) if wanted else ())}
+
+
+@prepared
+def _with_ids(ids: Collection[int]) -> models.QuerySet[User]:
+    return User.objects.filter(pk__among=ids)
 
 
 def declared_users() -> models.QuerySet[User]:

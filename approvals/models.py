@@ -10,6 +10,7 @@ from accounts.models import User
 from approvals.definitions import Definition, Policy
 from approvals.targets import Target
 from common import tracing
+from common.quick import QuickModel
 from common.text import ERASED, canonical, sha256
 from triage.models import Case, Queue
 
@@ -59,7 +60,7 @@ class Action(models.Model):
         return _definition(self.definition_json)
 
 
-class Proposal(models.Model):
+class Proposal(QuickModel):
     action = models.ForeignKey(Action, models.PROTECT, related_name="proposals")
     queue = models.ForeignKey(Queue, models.PROTECT, related_name="proposals")
     case = models.ForeignKey(Case, models.PROTECT, null=True, related_name="proposals")

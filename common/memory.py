@@ -5,14 +5,15 @@ import time
 COLLECT_SECONDS = 20
 
 
-def settle() -> None:
-    """Once a process has loaded its code.
-
-    A batch makes many objects that live until its end. By default Python would stop every 700 of
-    them to look for cycles, and now and then walk all of Django as well.
-    """
-    gc.freeze()
+def collect_seldom() -> None:
+    """An import or a batch makes many objects that last. Python would stop often to walk them."""
     gc.set_threshold(50_000, 10, 10)
+
+
+def settle() -> None:
+    """Once a process has loaded its code, which need never be walked again."""
+    collect_seldom()
+    gc.freeze()
 
 
 def stay_level() -> None:

@@ -7,11 +7,11 @@ from functools import cached_property
 from typing import NamedTuple, Self
 from urllib.parse import urlencode
 
-from django.db.models import Q, QuerySet, prefetch_related_objects
+from django.db.models import Q, QuerySet
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from accounts.models import User
+from accounts.models import User, users_by_id
 from common import clock
 from common.prepared import LAST_ID
 from console import filters
@@ -172,8 +172,10 @@ class Listing:
         for stretch in _beyond(self.after, self.order) if self.after else [Q()]:
             if room := PAGE + 1 - len(found):
                 found += self.first(room, stretch, after=self.after).only(*IN_A_ROW)[:room]
-        if any(case.claimed_by_id for case in found):
-            prefetch_related_objects(found, "claimed_by")
+        owners = users_by_id(case.claimed_by_id for case in found)
+        for case in found:
+            if case.claimed_by_id:
+                case.claimed_by = owners[case.claimed_by_id]
         return found
 
     @property

@@ -1,68 +1,44 @@
 """A case as a row of a queue, or a line of a list. Templates take three times as long over them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from django.contrib.humanize.templatetags.humanize import intcomma
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.template.loader import render_to_string
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext, ngettext
 
+from common.prepared import prepared
 from console import times
 from console.listing import Listing
+from console.markup import html
 from console.words import word
+from triage.conditions import SEVERITIES
 from triage.models import Case
 from triage.vocabulary import Criticality, ReasonCode, Severity, State
 
-TICK = (
-    '<label class="tick"><input type="checkbox" form="ticked" name="case" value="{}" '
-    'aria-label="{}"></label>'
-)
-ROW = """{tick}<a class="row" data-id="{id}" href="/cases/{id}/?{parameters}">
-  <span class="row-title">{title}</span><span class="row-side {lateness}">{time}</span>
-  <span class="row-meta"><span class="{shape}">{severity}</span>{worst}\
-<span class="entity">{entity}</span>{size}</span>{tag}
-</a>"""
-TAG = '<span class="row-side"><span class="tag {1}">{0}</span></span>'
-LINE = """<li><span class="{shape}">{severity}</span>\
-<a class="grow" href="/cases/{id}/">{title}</a>{worst}<span class="muted entity">{entity}</span>\
-{size}{tag}<span class="muted">{time}</span></li>"""
-
 
 def drawn(listing: Listing, case: Case, worst: Severity | None) -> SafeString:
-    label, tag = gettext("Tick case {id}").format(id=case.pk), _tag(case, listing.may_audit)
-    return format_html(
-        ROW,
-        tick=format_html(TICK, case.pk, label) if listing.may_work else "",
-        id=case.pk,
-        parameters=listing.parameters,
-        title=case.title,
-        lateness="late" if case.is_late else "",
-        time=_time(case),
-        shape="tag" if case.is_request else f"severity s{case.severity}",
-        severity=word("request" if case.is_request else Severity(case.severity).label),
-        worst=_worst(worst),
-        entity=case.entity,
-        size=_size(case),
-        tag=format_html(TAG, *tag) if tag[0] else "",
-    )
+    label, (tag, kind) = gettext("Tick case {id}").format(id=case.pk), _tag(case, listing.may_audit)
+    tick = t"""<label class="tick">\
+<input type="checkbox" form="ticked" name="case" value="{case.pk}" aria-label="{label}"></label>"""
+    side = t'<span class="row-side"><span class="tag {kind}">{tag}</span></span>'
+    lateness = "late" if case.is_late else ""
+    row = t"""<a class="row" data-id="{case.pk}" href="/cases/{case.pk}/?{listing.parameters}">
+  <span class="row-title">{case.title}</span><span class="row-side {lateness}">{_time(case)}</span>
+  <span class="row-meta">{_severity(case, of_request="tag")}{_worst(worst)}\
+<span class="entity">{case.entity}</span>{_size(case)}</span>{html(side) if tag else ""}
+</a>"""
+    return html(tick + row if listing.may_work else row)
 
 
 def line(case: Case, tag: object = "", kind: str = "", worst: Severity | None = None) -> SafeString:
-    size = f"×{intcomma(case.alert_count)}" if case.alert_count > 1 else ""
-    return format_html(
-        LINE,
-        shape="severity" if case.is_request else f"severity s{case.severity}",
-        severity=word("request" if case.is_request else Severity(case.severity).label),
-        id=case.pk,
-        title=case.title,
-        worst=_worst(worst),
-        entity=case.entity,
-        size=size and format_html('<span class="muted">{}</span>', size),
-        tag=format_html('<span class="tag {}">{}</span>', kind, tag) if tag else "",
-        time=times.when(case.last_seen),
-    )
+    size = _alerts(case) and html(t'<span class="muted">{_alerts(case)}</span>')
+    tagged = html(t'<span class="tag {kind}">{tag}</span>') if tag else ""
+    return html(t"""<li>{_severity(case, of_request="severity")}\
+<a class="grow" href="/cases/{case.pk}/">{case.title}</a>{_worst(worst)}\
+<span class="muted entity">{case.entity}</span>{size}{tagged}\
+<span class="muted">{times.when(case.last_seen)}</span></li>""")
 
 
 def outcome(case: Case) -> str:
@@ -71,10 +47,8 @@ def outcome(case: Case) -> str:
 
 def with_worst(cases: Sequence[Case]) -> list[tuple[Case, Severity | None]]:
     """Each with the worst severity that is merged into it, if that is above its own."""
-    worst = {}
-    if leads := [case.pk for case in cases if case.member_count]:
-        members = Case.objects.filter(lead__in=leads).order_by()
-        worst = dict(members.values_list("lead").annotate(Max("severity")))
+    leads = [case.pk for case in cases if case.member_count]
+    worst = dict(_worst_of(leads)) if leads else {}
     return [
         (case, Severity(worst[case.pk]) if worst.get(case.pk, 0) > case.severity else None)
         for case in cases
@@ -83,6 +57,18 @@ def with_worst(cases: Sequence[Case]) -> list[tuple[Case, Severity | None]]:
 
 def worst_member(case: Case) -> Severity | None:
     return with_worst([case])[0][1]
+
+
+@prepared
+def _worst_of(lead_ids: Collection[int]) -> QuerySet[Case, tuple[int, int]]:
+    members = Case.objects.filter(lead__among=lead_ids).order_by()
+    return members.values_list("lead").annotate(Max("severity"))
+
+
+def _severity(case: Case, *, of_request: str) -> SafeString:
+    if case.is_request:
+        return html(t'<span class="{of_request}">{word("request")}</span>')
+    return html(t'<span class="severity s{case.severity}">{word(SEVERITIES[case.severity])}</span>')
 
 
 def _worst(worst: Severity | None) -> str:
@@ -101,7 +87,13 @@ def _size(case: Case) -> str:
     if case.member_count:
         cases = case.member_count + 1
         return ngettext("{number} case", "{number} cases", cases).format(number=cases)
-    return f"×{intcomma(case.alert_count)}" if case.alert_count > 1 else ""
+    return _alerts(case)
+
+
+def _alerts(case: Case) -> str:
+    # Grouping digits takes as long as the rest of the row.
+    number = case.alert_count if case.alert_count < 1_000 else intcomma(case.alert_count)
+    return f"×{number}" if case.alert_count > 1 else ""
 
 
 def _tag(case: Case, may_audit: bool) -> tuple[str, str]:

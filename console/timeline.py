@@ -1,10 +1,10 @@
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from accounts.models import User
+from accounts.models import User, users_by_id
 from common.prepared import prepared
 from console import words
 from trail.models import Entry
@@ -25,8 +25,7 @@ class Line:
 def lines(entries: Iterable[Entry]) -> list[Line]:
     """Entries with their actors. Select their `note` with them."""
     entries = list(entries)
-    ids = {entry.actor_id for entry in entries if entry.actor_id}
-    users: dict[int | None, User] = {user.pk: user for user in (_users(ids) if ids else ())}
+    users = users_by_id(entry.actor_id for entry in entries)
     return [
         Line(entry, users.get(entry.actor_id), entry.note.text if hasattr(entry, "note") else "")
         for entry in entries
@@ -55,8 +54,3 @@ def _newest(limit: int, subject: dict[str, object]) -> QuerySet[Entry]:
 @prepared
 def _about_one(id: int, *, about: str, limit: int) -> QuerySet[Entry]:
     return _newest(limit, {f"{about}_id": id})
-
-
-@prepared
-def _users(ids: Collection[int]) -> QuerySet[User]:
-    return User.objects.filter(pk__among=ids)

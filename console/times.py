@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 
 from django.utils.dates import MONTHS_3
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.timezone import localtime
 from django.utils.translation import gettext
 
 from common import clock
+from console.markup import html
 
 
 def span(length: timedelta) -> str:
@@ -50,5 +50,4 @@ def in_full(moment: datetime) -> str:
 
 def marked(moment: datetime, text: str) -> SafeString:
     """With the exact time on hover."""
-    exact = in_full(moment)
-    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
+    return html(t'<time datetime="{moment.isoformat()}" title="{in_full(moment)}">{text}</time>')

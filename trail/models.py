@@ -3,6 +3,7 @@ import json
 from django.db import models
 from django.db.models.lookups import Exact
 
+from common.quick import QuickModel
 from trail import hashing
 from trail.events import Event
 
@@ -23,7 +24,7 @@ def of_kind(kind: str) -> models.Q:
     return OF_A_CASE if kind == "case" else ~OF_A_CASE & models.Q(Exact(Kind("event"), kind[:4]))
 
 
-class Entry(models.Model):
+class Entry(QuickModel):
     """One line of the trail. Ids are plain numbers, so no other table's change can touch it."""
 
     at = models.DateTimeField()

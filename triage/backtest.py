@@ -1,7 +1,7 @@
 """What a rule would have closed, had it been there."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,8 +67,9 @@ def run(rule: Rule) -> Backtest:
         return matches
 
     # One alert rules most cases out, however many they have.
-    by_one = matches_of(Q(pk__among=[pk for pk in tried.values() if pk]))
-    by_all = matches_of(Q(case__among=[pk for pk in tried if by_one.get(pk, True)]))
+    left = _not_ruled_out_by_title({pk: one for pk, one in tried.items() if one}, condition)
+    by_one = matches_of(Q(pk__among=left.values()))
+    by_all = matches_of(Q(case__among=[pk for pk in left if by_one.get(pk, True)]))
     ids = list(filter(by_all.get, tried))
     matching = {case.pk: case for case in cases.filter(pk__among=ids)}
     inventory = _inventory(matching.values())
@@ -78,6 +79,22 @@ def run(rule: Rule) -> Backtest:
         else:
             result.closed.append(case)
     return result
+
+
+def _not_ruled_out_by_title(
+    alert_ids: dict[int, int], condition: conditions.Condition
+) -> dict[int, int]:
+    """Most rules name a title, which is far quicker to try than a whole alert."""
+    if not condition.reads("title"):
+        return alert_ids
+    titles = dict(_titles(alert_ids.values()))
+    out = {title for title in set(titles.values()) if condition.is_ruled_out({"title": title})}
+    return {pk: one for pk, one in alert_ids.items() if titles.get(one) not in out}
+
+
+@prepared
+def _titles(alert_ids: Collection[int]) -> QuerySet[Alert, tuple[int, str]]:
+    return Alert.objects.filter(pk__among=alert_ids, is_resolved=False).values_list("pk", "title")
 
 
 def _inventory(cases: Iterable[Case]) -> Inventory:

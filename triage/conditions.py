@@ -1,9 +1,11 @@
 """Conditions in CEL: a rule's, over one alert, and those of policies, triggers and tools."""
 
 import re
+import sys
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
+from types import ModuleType
 from typing import Any
 
 from pydantic import AfterValidator
@@ -80,7 +82,8 @@ EXAMPLE = variables(
 
 class Condition:
     def __init__(self, text: str) -> None:
-        # Slow to import, and most processes evaluate no condition.
+        # The package imports its own command line too, which takes 150 ms and 15 MB.
+        sys.modules.setdefault("cel.cli", ModuleType("cel.cli"))
         import cel
         from cel.stdlib import lower_ascii
 
@@ -111,6 +114,13 @@ class Condition:
         if not isinstance(result := self.value(values), bool):
             raise ConditionError(f"it gives {result!r}, not true or false")
         return result
+
+    def is_ruled_out(self, known: Mapping[str, Any]) -> bool:
+        """By some variables alone. CEL does without one only where it could change nothing."""
+        try:
+            return self.value(known) is False
+        except ConditionError:
+            return False
 
 
 compiled = lru_cache(maxsize=2_000)(Condition)

@@ -23,13 +23,13 @@ VARIABLE = re.compile(
 NAMES = re.compile(r"(\bcve-\d{4}-\d+|\bt1\d{3}(?:\.\d{3})?\b)")
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=1_000)
 def signature(title: str) -> str:
     parts = NAMES.split(title.casefold())
     return "".join(part if n % 2 else VARIABLE.sub("#", part) for n, part in enumerate(parts))
 
 
-@lru_cache(maxsize=10_000)
+@lru_cache(maxsize=1_000)
 def keys(queue_id: int, title: str, entity: str) -> tuple[str, str]:
     """The `pattern` and the `key` of cases with this title and first entity."""
     pattern = key_of(queue_id, signature(title))

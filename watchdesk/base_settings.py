@@ -128,6 +128,7 @@ CACHES = {
 LOGIN_REDIRECT_URL = "home"
 # Cookies ignore ports, so the names must differ from those of other apps on the same host.
 SESSION_COOKIE_NAME = "watchdesk_session"
+SESSION_ENGINE = "accounts.sessions"
 MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 SECURE_CSP = {
     "default-src": ["'self'"],

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from celery import Celery, Task
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 
 from common.models import Lane
 from common.text import key_of
@@ -46,7 +46,11 @@ class DatabaseTask(Task):  # type: ignore[type-arg]
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         close_old_connections()
-        return super().__call__(*args, **kwargs)
+        result = super().__call__(*args, **kwargs)
+        # Any write outdates a thread's cached pages. Kept, they would add up over all the threads.
+        if connection.vendor == "sqlite" and connection.connection:
+            connection.connection.execute("PRAGMA shrink_memory")
+        return result
 
 
 def _broker() -> dict[str, Any]:

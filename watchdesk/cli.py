@@ -4,8 +4,8 @@ import os
 import sys
 import tempfile
 from contextlib import ExitStack
-from importlib.metadata import version
 
+from common import memory
 from common.errors import Refusal
 
 USAGE = """\
@@ -45,8 +45,11 @@ def main() -> None:
         print(USAGE, end="")
         return
     if arguments == ["--version"]:
+        from importlib.metadata import version
+
         print(version("watchdesk"))
         return
+    memory.collect_seldom()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # The database and the secret key are for their owner alone.
     os.umask(0o077)

@@ -1,30 +1,56 @@
-"""Runs a desk's processes as one: restarts any that dies, and stops them together."""
+"""Runs a desk's processes as one: restarts any that dies, and stops them together.
 
+It loads none of the app, so that `up` can become it and give back 70 MB.
+"""
+
+import json
 import os
 import signal
 import socket
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from http.client import HTTPConnection, HTTPException
+from typing import NamedTuple, NoReturn
 
-from django.conf import settings
-from django.db import connections
-
-from common import health
 from common.errors import Refusal
 from watchdesk.children import Child, stop
 
+# The greeting may hold a sign-in link, and anyone can read a process's arguments.
+HANDED_OVER = "WATCHDESK_HANDED_OVER"
 
-def run(host: str, port: int, *, on_ready: Callable[[str], None], web_workers: int = 1) -> None:
-    """Run until a signal stops it. `on_ready` gets the desk's URL once it is ready for work."""
-    require_free(host, port)
-    local = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    url = settings.PUBLIC_URL or f"http://{f'[{local}]' if ':' in local else local}:{port}"
-    os.environ["WATCHDESK_LISTENING_AT"] = url
+
+class Plan(NamedTuple):
+    host: str
+    port: int
+    public_url: str
+    lanes: Sequence[str]
+    web_workers: int = 1
+
+    @property
+    def local(self) -> str:
+        return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host)
+
+    @property
+    def url(self) -> str:
+        local = f"[{self.local}]" if ":" in self.local else self.local
+        return self.public_url or f"http://{local}:{self.port}"
+
+
+def become(plan: Plan, greeting: str) -> NoReturn:
+    """Replace this process with one that runs `plan`, and prints `greeting` once it is ready."""
+    handed = {HANDED_OVER: json.dumps([plan, greeting])}
+    os.execve(sys.executable, [sys.executable, "-P", "-m", __name__], os.environ | handed)
+
+
+def run(plan: Plan, *, on_ready: Callable[[], None]) -> None:
+    """Run until a signal stops it. `on_ready` is called once the desk is ready for work."""
+    os.environ["WATCHDESK_LISTENING_AT"] = plan.url
     children = [
-        Child("web", ["watchdesk.webserver", host, str(port), str(web_workers)]),
-        *(Child(f"worker {lane}", ["watchdesk", "worker", lane]) for lane in health.lanes()),
+        Child("web", ["watchdesk.webserver", plan.host, str(plan.port), str(plan.web_workers)]),
+        *(Child(f"worker {lane}", ["watchdesk", "worker", lane]) for lane in plan.lanes),
     ]
     stopping = threading.Event()
     for ending in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
@@ -35,9 +61,8 @@ def run(host: str, port: int, *, on_ready: Callable[[str], None], web_workers: i
         while not stopping.is_set():
             for child in children:
                 child.keep_running()
-            if not ready and (ready := _is_ready(local, port)):
-                on_ready(url)
-                connections.close_all()
+            if not ready and (ready := _is_ready(plan.local, plan.port)):
+                on_ready()
             time.sleep(0.25 if ready else 0.1)
     finally:
         stop(children)
@@ -62,3 +87,8 @@ def _is_ready(host: str, port: int) -> bool:
         return False
     finally:
         connection.close()
+
+
+if __name__ == "__main__":
+    given, greeting = json.loads(os.environ.pop(HANDED_OVER))
+    run(Plan(*given), on_ready=partial(print, greeting, flush=True))

@@ -1,5 +1,6 @@
 from django.db import models
 
+from common.quick import QuickModel
 from triage.models import Case
 from triage.models.cases import UNCHECKED
 
@@ -10,7 +11,7 @@ class Status(models.TextChoices):
     ABSTAINED = "abstained"
 
 
-class Finding(models.Model):
+class Finding(QuickModel):
     """An agent's answer, kept append-only whenever it failed or the case's standing changed."""
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="findings", **UNCHECKED)

@@ -2,7 +2,7 @@ import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
 
-from common.add_indexes import AddIndexes
+from common.indexes import AddIndexes
 
 
 class Migration(migrations.Migration):

@@ -5,6 +5,7 @@ import json
 from django.db import models
 from django.db.models import Q
 
+from common.quick import QuickModel
 from common.text import shorten
 from triage.models.cases import UNCHECKED, Case
 from triage.models.desk import Source
@@ -15,7 +16,7 @@ from triage.vocabulary import (
 ORIGINAL_SHOWN = 50_000
 
 
-class Alert(models.Model):
+class Alert(QuickModel):
     """One event as received. Only its place (`case`, `joined`) is ever written again."""
 
     source = models.ForeignKey(Source, models.PROTECT, related_name="alerts", **UNCHECKED)

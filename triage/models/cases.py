@@ -7,6 +7,8 @@ from django.db.models import Q
 
 from accounts.models import User
 from common import tracing
+from common.indexes import CoveringOnSqlite
+from common.quick import QuickModel
 from common.text import ERASED
 from triage import signatures
 from triage.models.desk import Queue, Source
@@ -34,7 +36,7 @@ IN_A_LINE = (
 ).split()
 
 
-class Case(models.Model):
+class Case(QuickModel):
     """Change a case only while holding `triage.lifecycle.changing_cases()`."""
 
     queue = models.ForeignKey(Queue, models.PROTECT, related_name="cases", **UNCHECKED)
@@ -193,8 +195,8 @@ class Case(models.Model):
                 condition=Q(closer__gt=""),
                 name="case_auto_reason",
             ),
-            models.Index(
-                fields=["queue", "closed_at", "id"],
+            CoveringOnSqlite(
+                fields=["queue", "closed_at", "id", "search_text"],
                 condition=Q(closed_at__isnull=False, closer=""),
                 name="case_closed_by_person",
             ),

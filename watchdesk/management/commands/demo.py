@@ -5,6 +5,7 @@ from django.conf import settings
 from django.core.management import CommandParser
 from django.db import connection
 
+from common import health
 from common.errors import Refusal
 from watchdesk import supervisor
 from watchdesk.demo import sandbox, trickle, week
@@ -30,9 +31,13 @@ class Command(DeskCommand):
             # Invented history need not outlast a power cut, so do not wait for the disk.
             cursor.execute("PRAGMA synchronous=OFF")
         week.live(sandbox.start())
-        supervisor.run(host, port, on_ready=partial(self.announce, trickle.issue_tokens()))
+        # The week takes a while, and another program may have taken the port.
+        supervisor.require_free(host, port)
+        plan = supervisor.Plan(host, port, settings.PUBLIC_URL, health.lanes())
+        supervisor.run(plan, on_ready=partial(self.announce, trickle.issue_tokens(), plan.url))
 
     def announce(self, tokens: dict[str, str], url: str) -> None:
+        connection.close()
         trickle.start(url, tokens)
         self.stdout.write(f"The demo is running at {url}. Ctrl-C stops it.")
         self.stdout.flush()

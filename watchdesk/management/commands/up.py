@@ -1,8 +1,11 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandParser
+from django.db import connections
 
 from accounts import services
+from common import health
 from common.models import Heartbeat
 from watchdesk import supervisor
 from watchdesk.management.base import DeskCommand, add_address
@@ -20,11 +23,9 @@ class Command(DeskCommand):
         supervisor.require_free(host, port)
         # The last run's heartbeats must not make this one look ready before it is.
         Heartbeat.objects.all().delete()
-        supervisor.run(host, port, on_ready=self.announce, web_workers=workers)
-
-    def announce(self, url: str) -> None:
-        lines = [f"Watchdesk is running at {url}. Ctrl-C stops it."]
+        plan = supervisor.Plan(host, port, settings.PUBLIC_URL, health.lanes(), workers)
+        lines = [f"Watchdesk is running at {plan.url}. Ctrl-C stops it."]
         if services.needs_setup():
-            lines.append(f"Create the first administrator at {url}{services.setup_path()}")
-        self.stdout.write("\n".join(lines))
-        self.stdout.flush()
+            lines.append(f"Create the first administrator at {plan.url}{services.setup_path()}")
+        connections.close_all()
+        supervisor.become(plan, "\n".join(lines))
