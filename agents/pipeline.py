@@ -31,7 +31,7 @@ def step() -> bool:
     except Exception:
         logger.exception("A batch could not be grouped and judged in one go.")
         grouped = grouping.group_batch()
-    return bool(grouped + reviews.mark_batch() + _judge_batch())
+    return bool(grouped + _judge_due() + _review())
 
 
 def is_behind() -> bool:
@@ -74,18 +74,31 @@ def _first_due() -> QuerySet[Case, int]:
     return _due().values_list("pk", flat=True)[:1]
 
 
-def _judge_batch() -> int:
+def _judge_due() -> bool:
     if not _first_due():
-        return 0
+        return False
     with lifecycle.changing_cases():
-        cases = list(_due()[:BATCH])
-        try:
-            with transaction.atomic():
-                coordinator.judge(cases)
-        except InterfaceError, OperationalError:
-            raise
-        except Exception:
-            # Left due, the same batch would fail again and hold up every case behind it.
-            logger.exception("A batch of cases could not be judged.")
-            coordinator.give_up_on(list(_due()[:BATCH]), Guard.INCOMPLETE)
-    return len(cases)
+        _judge(_due()[:BATCH])
+    return True
+
+
+def _review() -> bool:
+    if not reviews.are_waiting():
+        return False
+    with lifecycle.changing_cases():
+        _judge(reviews.take_batch())
+    return True
+
+
+def _judge(batch: QuerySet[Case]) -> None:
+    if not (cases := list(batch)):
+        return
+    try:
+        with transaction.atomic():
+            coordinator.judge(cases)
+    except InterfaceError, OperationalError:
+        raise
+    except Exception:
+        # Left as it is, the same batch would fail again and hold up every case behind it.
+        logger.exception("A batch of cases could not be judged.")
+        coordinator.give_up_on(list(batch.all()), Guard.INCOMPLETE)

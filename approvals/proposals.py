@@ -44,7 +44,8 @@ def propose(
             return earlier
         _require_free(found, worked)
         proposal = _create(found, actor, reason, worked, case=case)
-        transitions.change(proposal, request_key=request_key, request_digest=asked)
+        if request_key:
+            transitions.change(proposal, request_key=request_key, request_digest=asked)
         # An alert's text can steer a model, so what a model proposes always waits for a person.
         unasked = worked.policy.quorum == 0 and not actor.is_agent
         unasked = unasked and _is_within_rate(found, worked.policy)

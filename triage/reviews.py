@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from common import bulk, clock
+from common import bulk
 from common.prepared import prepared
 from common.wake import wake
 from triage import lifecycle, neighbours
@@ -12,7 +12,7 @@ from triage.vocabulary import State
 Of = Review.Of
 BATCH = 500
 # Each verdict asks for a review of its pattern, and the next verdict waits while a batch is judged.
-OF_A_PATTERN = 60
+OF_A_PATTERN = 40
 
 
 def ask(of: Review.Of, subject: object = "") -> None:
@@ -24,31 +24,30 @@ def ask(of: Review.Of, subject: object = "") -> None:
         wake("agents.triage")
 
 
-def mark_batch() -> bool:
-    """Make the next cases of each review due. Says whether there was any review."""
-    if not _first():
-        return False
-    with lifecycle.changing_cases():
-        # What may have been missed comes first, and then those that have not begun.
-        waiting = sorted(
-            Review.objects.all(),
-            key=lambda r: (r.of != Of.NEIGHBOURS, r.before > 0, -r.before, r.pk),
-        )
-        marked = 0
-        for review in waiting[:BATCH]:
-            # Newest first, or it would chase a storm's new cases, which were judged as things are.
-            rest = _cases(review).filter(source__isnull=False).order_by("-pk")
-            rest = rest.filter(pk__lt=review.before) if review.before else rest
-            most = min(BATCH, OF_A_PATTERN) if review.of == Of.PATTERN else BATCH
-            ids = list(rest.values_list("pk", flat=True)[:most])
-            Case.objects.filter(pk__among=ids, due_at=None).update(due_at=clock.now())
-            if len(ids) < most:
-                review.delete()
-            else:
-                Review.objects.filter(pk=review.pk).update(before=ids[-1])
-            if (marked := marked + len(ids)) >= most:
-                break
-    return True
+def are_waiting() -> bool:
+    return bool(_first())
+
+
+def take_batch() -> QuerySet[Case]:
+    """The next cases of the reviews. Judge them in the same `changing_cases()`."""
+    # What may have been missed comes first, and then those that have not begun.
+    waiting = sorted(
+        Review.objects.all(), key=lambda r: (r.of != Of.NEIGHBOURS, r.before > 0, -r.before, r.pk)
+    )
+    taken: set[int] = set()
+    for review in waiting[:BATCH]:
+        # Newest first, or it would chase a storm's new cases, which were judged as things are.
+        rest = _cases(review).filter(source__isnull=False).order_by("-pk")
+        rest = rest.filter(pk__lt=review.before) if review.before else rest
+        most = min(BATCH, OF_A_PATTERN) if review.of == Of.PATTERN else BATCH
+        taken.update(ids := list(rest.values_list("pk", flat=True)[:most]))
+        if len(ids) < most:
+            review.delete()
+        else:
+            Review.objects.filter(pk=review.pk).update(before=ids[-1])
+        if len(taken) >= most:
+            break
+    return Case.objects.filter(pk__among=taken).order_by("state", "pk")
 
 
 @prepared

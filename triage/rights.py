@@ -9,7 +9,7 @@ from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.utils.translation import gettext
 from guardian.models import GroupObjectPermission
-from guardian.shortcuts import assign_perm, get_groups_with_perms, remove_perm
+from guardian.shortcuts import assign_perm, remove_perm
 
 from accounts.models import User
 from common.errors import Forbidden, NotFound
@@ -91,8 +91,7 @@ def with_other_supervisors(user: User, queue_ids: Collection[int]) -> set[int]:
 
 
 def groups_in(queue: Queue, role: Role) -> list[str]:
-    held = get_groups_with_perms(queue, attach_perms=True)
-    return sorted(group.name for group, permissions in held.items() if role in permissions)
+    return sorted(_groups(str(queue.pk), role.value))
 
 
 def all_groups() -> defaultdict[tuple[int, str], list[str]]:
@@ -141,6 +140,14 @@ def _queues() -> QuerySet[Queue]:
 def _grants(user_id: int) -> QuerySet[Any, tuple[str, str]]:
     grants: QuerySet[Any] = GroupObjectPermission.objects.filter(group__user=user_id)
     return grants.values_list("object_pk", "permission__codename")
+
+
+@prepared
+def _groups(queue_id: str, role: str) -> QuerySet[Any, str]:
+    grants: QuerySet[Any] = GroupObjectPermission.objects.filter(
+        object_pk=queue_id, permission__codename=role
+    )
+    return grants.values_list("group__name", flat=True)
 
 
 @prepared

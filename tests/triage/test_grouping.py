@@ -5,11 +5,12 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from agents import pipeline
+from agents import coordinator, pipeline
 from tests.helpers import at_once, rule
 from triage import grouping, reviews
 from triage.models import Review
 from triage.signatures import signature
+from triage.vocabulary import Guard
 
 
 @pytest.mark.parametrize(
@@ -198,3 +199,14 @@ def test_more_cases_in_a_batch_cost_no_more_queries(desk):
         costs.append(len(queries))
 
     assert costs[1] == costs[2]
+
+
+def test_a_review_that_cannot_be_judged_ends_and_leaves_its_cases_to_people(desk, monkeypatch):
+    desk.send([{"title": "Known", "host": f"h{n}"} for n in range(3)])
+    desk.apply(rules=[rule("true")])
+    monkeypatch.setattr(coordinator, "judge", lambda cases: 1 / 0)
+
+    pipeline.drain()
+
+    assert {(case.state, case.guard) for case in desk.cases()} == {("open", Guard.INCOMPLETE)}
+    assert not Review.objects.exists()
