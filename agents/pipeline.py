@@ -31,7 +31,7 @@ def step() -> bool:
     except Exception:
         logger.exception("A batch could not be grouped and judged in one go.")
         grouped = grouping.group_batch()
-    return bool(grouped + _judge_due() + _review())
+    return bool(grouped + reviews.mark_neighbours() + _judge_due() + reviews.judge_open(_judge))
 
 
 def is_behind() -> bool:
@@ -79,14 +79,6 @@ def _judge_due() -> bool:
         return False
     with lifecycle.changing_cases():
         _judge(_due()[:BATCH])
-    return True
-
-
-def _review() -> bool:
-    if not reviews.are_waiting():
-        return False
-    with lifecycle.changing_cases():
-        _judge(reviews.take_batch())
     return True
 
 

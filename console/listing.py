@@ -195,7 +195,7 @@ class Listing:
         """The first of the reader's own rows that is still free, and else the first that is."""
         free = Q(Q(claimed_by=None) | Q(claimed_by=self.viewer), ~Q(pk__in=busy), verdict="")
         own = search.matching(self._unsearched.filter(free, pk__in=below), self.query)
-        still = set(own.order_by().values_list("pk", flat=True))
+        still = {pk for pk, closed in own.order_by().values_list("pk", "closed_at") if not closed}
         wanted = next((pk for pk in below if pk in still), None)
         wanted = wanted or self.first(1, free).values_list("pk", flat=True).first()
         return selectors.one(self.viewer, wanted) if wanted else None

@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString
 
 
 def html(template: Template) -> SafeString:
-    """As `format_html`, in a quarter of the time: each value is escaped, unless it is HTML."""
+    """Escapes each value that is not HTML, faster than `format_html`. It reads no format specs."""
     parts = [template.strings[0]]
     for value, following in zip(map(str, template.values), template.strings[1:], strict=True):
         parts += value if isinstance(value, SafeString) else escape(value), following

@@ -82,7 +82,8 @@ EXAMPLE = variables(
 
 class Condition:
     def __init__(self, text: str) -> None:
-        # The package imports its own command line too, which takes 150 ms and 15 MB.
+        # Most processes evaluate no condition, and none needs the package's own command line,
+        # which it would import for 150 ms.
         sys.modules.setdefault("cel.cli", ModuleType("cel.cli"))
         import cel
         from cel.stdlib import lower_ascii

@@ -1,8 +1,10 @@
 """Has many cases judged again, a batch at a time, so that asking costs the same however many."""
 
-from django.db.models import QuerySet
+from collections.abc import Callable
 
-from common import bulk
+from django.db.models import Q, QuerySet
+
+from common import bulk, clock
 from common.prepared import prepared
 from common.wake import wake
 from triage import lifecycle, neighbours
@@ -24,16 +26,27 @@ def ask(of: Review.Of, subject: object = "") -> None:
         wake("agents.triage")
 
 
-def are_waiting() -> bool:
-    return bool(_first())
+def mark_neighbours() -> bool:
+    """Make the next closed cases due, so that they reopen as late even if judging keeps failing."""
+    if not _first(of_closed=True):
+        return False
+    with lifecycle.changing_cases():
+        _take(of_closed=True).filter(due_at=None).update(due_at=clock.now())
+    return True
 
 
-def take_batch() -> QuerySet[Case]:
-    """The next cases of the reviews. Judge them in the same `changing_cases()`."""
-    # What may have been missed comes first, and then those that have not begun.
-    waiting = sorted(
-        Review.objects.all(), key=lambda r: (r.of != Of.NEIGHBOURS, r.before > 0, -r.before, r.pk)
-    )
+def judge_open(judge: Callable[[QuerySet[Case]], None]) -> bool:
+    """These are before people already, and marking them first would write each twice."""
+    if not _first(of_closed=False):
+        return False
+    with lifecycle.changing_cases():
+        judge(_take(of_closed=False).order_by("pk"))
+    return True
+
+
+def _take(*, of_closed: bool) -> QuerySet[Case]:
+    """The next cases, first of the reviews that have not begun."""
+    waiting = sorted(_reviews(of_closed), key=lambda r: (r.before > 0, -r.before, r.pk))
     taken: set[int] = set()
     for review in waiting[:BATCH]:
         # Newest first, or it would chase a storm's new cases, which were judged as things are.
@@ -47,12 +60,17 @@ def take_batch() -> QuerySet[Case]:
             Review.objects.filter(pk=review.pk).update(before=ids[-1])
         if len(taken) >= most:
             break
-    return Case.objects.filter(pk__among=taken).order_by("state", "pk")
+    return Case.objects.filter(pk__among=taken)
+
+
+def _reviews(of_closed: bool) -> QuerySet[Review]:
+    kind = Q(of=Of.NEIGHBOURS)
+    return Review.objects.filter(kind if of_closed else ~kind)
 
 
 @prepared
-def _first() -> QuerySet[Review, int]:
-    return Review.objects.values_list("pk", flat=True)[:1]
+def _first(*, of_closed: bool) -> QuerySet[Review, int]:
+    return _reviews(of_closed).values_list("pk", flat=True)[:1]
 
 
 def _cases(review: Review) -> QuerySet[Case]:

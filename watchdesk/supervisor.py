@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from http.client import HTTPConnection, HTTPException
 from typing import NamedTuple, NoReturn
@@ -42,10 +43,12 @@ class Plan(NamedTuple):
 def become(plan: Plan, greeting: str) -> NoReturn:
     """Replace this process with one that runs `plan`, and prints `greeting` once it is ready."""
     handed = {HANDED_OVER: json.dumps([plan, greeting])}
+    # Ctrl-C waits until `run` can take it.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     os.execve(sys.executable, [sys.executable, "-P", "-m", __name__], os.environ | handed)
 
 
-def run(plan: Plan, *, on_ready: Callable[[], None]) -> None:
+def run(plan: Plan, *, on_ready: Callable[[], object]) -> None:
     """Run until a signal stops it. `on_ready` is called once the desk is ready for work."""
     os.environ["WATCHDESK_LISTENING_AT"] = plan.url
     children = [
@@ -56,6 +59,7 @@ def run(plan: Plan, *, on_ready: Callable[[], None]) -> None:
     for ending in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         if ending != signal.SIGHUP or signal.getsignal(ending) != signal.SIG_IGN:
             signal.signal(ending, lambda *_: stopping.set())
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
     ready = False
     try:
         while not stopping.is_set():
@@ -91,4 +95,5 @@ def _is_ready(host: str, port: int) -> bool:
 
 if __name__ == "__main__":
     given, greeting = json.loads(os.environ.pop(HANDED_OVER))
-    run(Plan(*given), on_ready=partial(print, greeting, flush=True))
+    with suppress(BrokenPipeError):
+        run(Plan(*given), on_ready=partial(os.write, 1, f"{greeting}\n".encode()))

@@ -71,6 +71,16 @@ def test_a_real_case_moves_with_its_owner_and_never_to_where_nobody_works(desk):
     assert (case.queue.name, case.claimed_by) == ("second", desk.user("ana"))
 
 
+def test_a_move_from_the_list_of_all_cases_leads_past_a_closed_one(desk):
+    desk.apply(queues=[CONFIG["queues"][0] | {"name": "second"}], rules=[rule('host == "known"')])
+    waiting, closed, moved = (desk.alert(host=host) for host in ("a", "known", "b"))
+    form = {"move-to": "second", "next": f"{closed.pk} {waiting.pk}"}
+
+    response = desk.browser("ana").post(f"/cases/{moved.pk}/act/?tab=all", form)
+
+    assert response.url == f"/cases/{waiting.pk}/?tab=all"
+
+
 def test_a_late_word_from_an_answered_page_does_not_free_its_readers_next_case(desk):
     first, second, third = (desk.alert(title, title) for title in ("One", "Two", "Three"))
     version = first.version
