@@ -20,15 +20,9 @@ def stay_level() -> None:
     """For a server. After `settle` alone, a quiet desk's garbage would pile up for hours."""
 
     def collect() -> None:
-        import ctypes
-
-        # glibc keeps what was freed in the middle of its heap, and so stays at its peak.
-        trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
         while True:
             time.sleep(COLLECT_SECONDS)
             gc.collect()
-            if trim:
-                trim(ctypes.c_size_t(0))
 
     settle()
     threading.Thread(target=collect, daemon=True).start()
