@@ -2,11 +2,9 @@ from typing import Any
 
 from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.models import AnonymousUser
-from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from accounts.models import User, named_like
-from common.prepared import prepared
+from accounts.models import User, named_like, users_by_id
 
 
 class PeopleOnlyBackend(ModelBackend):
@@ -22,12 +20,7 @@ class PeopleOnlyBackend(ModelBackend):
         return super().authenticate(request, username, password, **kwargs)
 
     def get_user(self, user_id: int) -> User | None:
-        return next(filter(self.user_can_authenticate, _with_id(user_id)), None)
+        return next(filter(self.user_can_authenticate, users_by_id([user_id]).values()), None)
 
     def user_can_authenticate(self, user: User | AnonymousUser | None) -> bool:
         return isinstance(user, User) and user.is_active and not user.is_service
-
-
-@prepared
-def _with_id(user_id: int) -> QuerySet[User]:
-    return User.objects.filter(pk=user_id)
