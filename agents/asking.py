@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
+from orjson import Fragment
 
 from agents.contracts import Agent, Answer
 from agents.models import Finding, Status
@@ -50,7 +51,7 @@ def keep(answers: Iterable[tuple[int, str, Answer]]) -> None:
             answer.reason,
             answer.confidence,
             answer.summary,
-            answer.model_dump(mode="json", exclude=common),
+            Fragment(answer.model_dump_json(exclude=common)),
         )
         for case_id, name, answer in answers
     )

@@ -4,10 +4,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
+from django.db.models import QuerySet
 from pydantic import Field, field_validator, model_validator
 
 from agents.models import Declaration
 from agents.models.runbooks import STALE_AFTER
+from common.prepared import prepared
 from common.specs import Duration, Item, Name, Text
 
 Money = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -19,8 +21,7 @@ class Declared(Item):
 
     @classmethod
     def all(cls) -> dict[str, Self]:
-        rows = Declaration.objects.filter(kind=cls.kind).order_by("name")
-        return {name: _read(cls, text) for name, text in rows.values_list("name", "spec_json")}
+        return {name: _read(cls, text) for name, text in _declarations(cls.kind)}
 
 
 class ForQueues(Declared):
@@ -85,6 +86,11 @@ class FolderSpec(ForQueues):
         if not Path(folder).is_absolute():
             raise ValueError("give the folder's full path, from /")
         return folder
+
+
+@prepared
+def _declarations(kind: str) -> QuerySet[Declaration, tuple[str, str]]:
+    return Declaration.objects.filter(kind=kind).order_by("name").values_list("name", "spec_json")
 
 
 @lru_cache(maxsize=1_000)

@@ -1,16 +1,16 @@
 """Moves stored alerts through grouping, the agents and the gate. Any process may run it."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 
 from agents import coordinator
 from common import clock
-from common.prepared import prepared
+from common.prepared import prepared, replanned
 from triage import grouping, lifecycle, requests, reviews
-from triage.models import Case
+from triage.models import Alert, Case
 from triage.vocabulary import Guard, State
 
 logger = logging.getLogger(__name__)
@@ -36,10 +36,8 @@ def step() -> bool:
 
 def is_behind() -> bool:
     """Whether half a batch is already waiting, or an alert was left over from an earlier one."""
-    oldest = grouping.ungrouped().order_by("pk").values_list("received_at", flat=True).first()
-    return bool(oldest and clock.now() - oldest > LEFT_OVER_AFTER) or any(
-        rows.order_by()[BATCH // 2 :].exists() for rows in (grouping.ungrouped(), _due())
-    )
+    is_left_over = any(clock.now() - at > LEFT_OVER_AFTER for at in _received(place=0))
+    return is_left_over or bool(_received(place=BATCH // 2) or _due_id(place=BATCH // 2))
 
 
 def drain() -> None:
@@ -68,14 +66,20 @@ def _due() -> QuerySet[Case]:
     return Case.objects.filter(due_at__isnull=False).order_by("state", "due_at", "pk")
 
 
+@replanned
+def _received(*, place: int) -> QuerySet[Alert, datetime]:
+    waiting = grouping.ungrouped().order_by("pk")
+    return waiting.values_list("received_at", flat=True)[place : place + 1]
+
+
 @prepared
-def _first_due() -> QuerySet[Case, int]:
+def _due_id(*, place: int) -> QuerySet[Case, int]:
     """Asked in no order, a planner may take a due case for common, and read all to find none."""
-    return _due().values_list("pk", flat=True)[:1]
+    return _due().values_list("pk", flat=True)[place : place + 1]
 
 
 def _judge_due() -> bool:
-    if not _first_due():
+    if not _due_id(place=0):
         return False
     with lifecycle.changing_cases():
         _judge(_due()[:BATCH])

@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import cache, lru_cache
 from itertools import chain
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import orjson
@@ -103,7 +103,7 @@ def create(objects: Sequence[models.Model]) -> None:
     """Insert objects that have their ids."""
     if objects:
         names = [field.attname for field in objects[0]._meta.concrete_fields]
-        insert(type(objects[0]), names, map(attrgetter(*names), objects))
+        insert(type(objects[0]), names, map(itemgetter(*names), map(vars, objects)))
         for each in objects:
             each._state.adding, each._state.db = False, "default"
 

@@ -1,4 +1,5 @@
 from collections.abc import Collection
+from operator import attrgetter
 from typing import Any, Self
 
 from django.db import models
@@ -7,6 +8,9 @@ from django.db.models.base import ModelState
 
 class QuickModel(models.Model):
     """For rows that are read by the hundred. Django would visit each field, even those left out."""
+
+    # Django's own asks for the field's name at each reading.
+    pk = property(attrgetter("id"), lambda row, value: setattr(row, "id", value))
 
     class Meta:
         abstract = True

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from common.prepared import prepared
 from triage import conditions, gate, rules
@@ -56,9 +56,9 @@ def run(rule: Rule) -> Backtest:
     all_tried = cases.filter(pk__among=tried)
     known = _inventory(all_tried if condition.reads("asset") else ()), Lookups(all_tried)
 
-    def matches_of(alerts: Q) -> dict[int, bool]:
+    def matches_of(which: rules.Which, ids: Collection[int]) -> dict[int, bool]:
         matches: dict[int, bool] = {}
-        for case_id, values in rules.alerts_as_variables(alerts, [rule.condition], *known):
+        for case_id, values in rules.alerts_as_variables(which, ids, [rule.condition], *known):
             try:
                 matches[case_id] = matches.get(case_id, True) and condition.holds(values)
             except conditions.ConditionError as error:
@@ -68,8 +68,8 @@ def run(rule: Rule) -> Backtest:
 
     # One alert rules most cases out, however many they have.
     left = _not_ruled_out_by_title({pk: one for pk, one in tried.items() if one}, condition)
-    by_one = matches_of(Q(pk__among=left.values()))
-    by_all = matches_of(Q(case__among=[pk for pk in left if by_one.get(pk, True)]))
+    by_one = matches_of("alerts", left.values())
+    by_all = matches_of("cases", [pk for pk in left if by_one.get(pk, True)])
     ids = list(filter(by_all.get, tried))
     matching = {case.pk: case for case in cases.filter(pk__among=ids)}
     inventory = _inventory(matching.values())

@@ -1,6 +1,5 @@
 """Puts stored alerts into cases, a batch at a time."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import fields
@@ -8,6 +7,7 @@ from datetime import timedelta
 from functools import cache
 from typing import Any
 
+import orjson
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
@@ -108,7 +108,7 @@ def _members(alerts: Iterable[Any]) -> list[Member]:
     rows = list(alerts)
     sources = {source.pk: source for source in _sources({row[1] for row in rows})}
     # Most alerts of a storm name the same few entities, so each spelling is read once.
-    named = {text: [Entity(*pair) for pair in json.loads(text)] for text in {r[2] for r in rows}}
+    named = {text: [Entity(*pair) for pair in orjson.loads(text)] for text in {r[2] for r in rows}}
     return [Member(pk, sources[source], named[text], *rest) for pk, source, text, *rest in rows]
 
 

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator
-from datetime import timedelta
-from typing import Any
+from datetime import datetime, timedelta
+from typing import Any, Literal
 
 import orjson
-from django.db.models import Q, QuerySet, TextField
+from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from django.utils.translation import gettext
 
@@ -14,6 +14,7 @@ from accounts.models import User
 from accounts.services import require_person
 from common import clock
 from common.errors import Conflict, Forbidden
+from common.prepared import prepared, replanned
 from trail import services as trail
 from trail.events import Event
 from triage import conditions, lifecycle, reviews, rights
@@ -32,11 +33,18 @@ COSTLY = {
 }
 # An ended window still covers alerts from within it that arrive late.
 WINDOWS_LINGER = timedelta(days=1)
+# What some ids stand for: those alerts, those cases' alerts, or what joined since their judgement.
+type Which = Literal["alerts", "cases", "news"]
 
 
-def in_force(queue_ids: Collection[int]) -> QuerySet[Rule]:
-    lasting = Q(ends_at=None) | Q(ends_at__gt=clock.now() - WINDOWS_LINGER)
-    rules = Rule.objects.filter(lasting, queue__in=queue_ids, is_active=True)
+def in_force(queue_ids: Collection[int]) -> list[Rule]:
+    return _active(queue_ids, clock.now() - WINDOWS_LINGER)
+
+
+@prepared
+def _active(queue_ids: Collection[int], ending_after: datetime) -> QuerySet[Rule]:
+    lasting = Q(ends_at=None) | Q(ends_at__gt=ending_after)
+    rules = Rule.objects.filter(lasting, queue__among=queue_ids, is_active=True)
     return rules.select_related("owner").order_by("pk")
 
 
@@ -57,21 +65,22 @@ def reads_lookups(texts: Iterable[str]) -> bool:
 
 
 def alerts_as_variables(
-    which: Q, texts: Collection[str], inventory: Inventory, lookups: Lookups
+    which: Which,
+    ids: Collection[int],
+    texts: Collection[str],
+    inventory: Inventory,
+    lookups: Lookups,
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Firing alerts with their cases' ids, less those that look alike to the conditions."""
-    extra = [
+    extra = tuple(
         column
         for name, column in COSTLY.items()
         if any(conditions.compiled(text).reads(name) for text in texts)
-    ]
+    )
     looks_up = reads_lookups(texts)
     reads_asset = any(conditions.compiled(text).reads("asset") for text in texts)
     unread = AssetFact("")
-    rows = Alert.objects.filter(which, is_resolved=False).values(
-        "case", "title", "severity", *extra, named=Cast("entities", TextField())
-    )
-    for row in rows.distinct():
+    for row in _firing(ids, which=which, extra=extra) if ids else ():
         entities = [Entity(*pair) for pair in orjson.loads(row["named"])]
         yield (
             row["case"],
@@ -87,6 +96,16 @@ def alerts_as_variables(
                 lookups=lookups.of(entities, row["case"]) if looks_up else None,
             ),
         )
+
+
+@replanned
+def _firing(ids: Collection[int], *, which: Which, extra: tuple[str, ...]) -> QuerySet[Alert, Any]:
+    given = Q(pk__among=ids) if which == "alerts" else Q(case__among=ids)
+    alerts: QuerySet[Alert, Any] = Alert.objects.filter(given, is_resolved=False)
+    if which == "news":
+        alerts = alerts.filter(joined__gt=F("case__judged_version"))
+    alerts = alerts.values("case", "title", "severity", *extra, named=Cast("entities", TextField()))
+    return alerts.distinct()
 
 
 def store(rule: Rule, *, actor: User | None) -> None:

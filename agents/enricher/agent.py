@@ -6,6 +6,7 @@ looks only within the case's own queue, because all who work that queue will rea
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from agents.contracts import Agent
 from agents.enricher.contract import Enrichment
@@ -27,16 +28,17 @@ class Facts:
 
 
 def gather(cases: Sequence[Case]) -> dict[int, Facts]:
-    inventory = Inventory(entity for case in cases for entity in case.entity_list)
+    named = [case.entity_list for case in cases]
+    inventory = Inventory(chain(*named))
     histories, related = context.histories(cases), context.related(cases)
     return {
         case.pk: Facts(
-            inventory.of(case.entity_list),
+            inventory.of(entities),
             histories[case.pk],
             related[case.pk],
-            is_cut=len(case.entities) > ENTITIES_PER_CASE,
+            is_cut=len(entities) > ENTITIES_PER_CASE,
         )
-        for case in cases
+        for case, entities in zip(cases, named, strict=True)
     }
 
 

@@ -9,9 +9,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import chain
 from typing import Any
-
-from django.db.models import F, Q
 
 from agents.contracts import Agent
 from agents.matcher.contract import Matches
@@ -46,26 +45,27 @@ def gather(cases: Sequence[Case]) -> dict[int, Trial]:
     cases = [case for case in cases if case.queue_id in by_queue]
     if not cases:
         return {}
-    entities = [entity for case in cases for entity in case.entity_list]
-    inventory, lookups = Inventory(entities), Lookups(cases)
+    named = [case.entity_list for case in cases]
+    inventory, lookups = Inventory(chain(*named)), Lookups(cases)
     looks_up = rules.reads_lookups(rule.condition for each in by_queue.values() for rule in each)
-    editions = {queue: [(r.pk, r.version) for r in each] for queue, each in by_queue.items()}
-    trials, whole, rest = {}, [], []
-    for case in cases:
-        answers = looks_up and lookups.edition(case.entity_list)
-        stamp = key_of(editions[case.queue_id], inventory.of(case.entity_list), answers)
+    editions = {queue: str([(r.pk, r.version) for r in each]) for queue, each in by_queue.items()}
+    trials: dict[int, Trial] = {}
+    unread: dict[rules.Which, list[int]] = {"cases": [], "news": []}
+    for case, entities in zip(cases, named, strict=True):
+        answers = looks_up and lookups.edition(entities)
+        stamp = key_of(editions[case.queue_id], inventory.of(entities), answers)
         trial = trials[case.pk] = Trial(stamp, case, by_queue[case.queue_id])
         memo = case.memo.get(NAME, {})
         if memo.get("stamp") != stamp:
-            whole.append(case.pk)
+            unread["cases"].append(case.pk)
             continue
         trial.rules = [rule for rule in trial.rules if rule.pk in memo["matching"]]
         trial.has_fired = memo["has_fired"]
         if trial.rules:
-            rest.append(case.pk)
+            unread["news"].append(case.pk)
     texts = {rule.condition for trial in trials.values() for rule in trial.rules}
-    for which in Q(case__among=whole), Q(case__among=rest, joined__gt=F("case__judged_version")):
-        for case_id, values in rules.alerts_as_variables(which, texts, inventory, lookups):
+    for which, ids in unread.items():
+        for case_id, values in rules.alerts_as_variables(which, ids, texts, inventory, lookups):
             trials[case_id].alerts.append(values)
     return trials
 

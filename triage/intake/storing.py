@@ -13,6 +13,7 @@ FIELDS = (
     "source received_at occurred_at title description is_resolved has_state severity entities "
     "link oddities original sender_id series identity joined"
 ).split()
+_compact = json.JSONEncoder(separators=(",", ":")).encode
 
 
 def store(source: Source, alerts: Sequence[Incoming]) -> int:
@@ -31,7 +32,7 @@ def store(source: Source, alerts: Sequence[Incoming]) -> int:
             alert.entities,
             alert.link,
             "; ".join(alert.oddities),
-            json.dumps(alert.original, separators=(",", ":")),
+            _compact(alert.original),
             alert.sender_id,
             alert.series,
             identity,
