@@ -101,11 +101,12 @@ def alerts_as_variables(
 @replanned
 def _firing(ids: Collection[int], *, which: Which, extra: tuple[str, ...]) -> QuerySet[Alert, Any]:
     given = Q(pk__among=ids) if which == "alerts" else Q(case__among=ids)
-    alerts: QuerySet[Alert, Any] = Alert.objects.filter(given, is_resolved=False)
+    alerts = Alert.objects.filter(given, is_resolved=False)
     if which == "news":
         alerts = alerts.filter(joined__gt=F("case__judged_version"))
-    alerts = alerts.values("case", "title", "severity", *extra, named=Cast("entities", TextField()))
-    return alerts.distinct()
+    columns = ("case", "title", "severity", *extra)
+    rows: QuerySet[Alert, Any] = alerts.values(*columns, named=Cast("entities", TextField()))
+    return rows.distinct()
 
 
 def store(rule: Rule, *, actor: User | None) -> None:

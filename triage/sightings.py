@@ -14,7 +14,7 @@ _OF_A_SLOT = (
     "AND hour BETWEEN {} AND {} ORDER BY hour DESC, case_id DESC LIMIT {{limit:d}}"
 )
 _NEWEST = {
-    "postgresql": "SELECT place - 1, case_id FROM json_array_elements(%s::json) "
+    "postgresql": "SELECT place - 1, case_id FROM jsonb_array_elements(%s::jsonb) "
     "WITH ORDINALITY slots(s, place), LATERAL ("
     + _OF_A_SLOT.format("s ->> 0", *(f"(s ->> {n})::int" for n in (1, 2, 3)))
     + ") newest",

@@ -38,7 +38,7 @@ def keys(queue_id: int, title: str, entity: str) -> tuple[str, str]:
 
 def values(title: str) -> list[str | None]:
     """What the signature masks, in order."""
-    parts = NAMES.split(title.casefold())[::2]
+    parts = NAMES.split(title.casefold())[::2] if "#" in signature(title) else []
     return [value for part in parts for value in VARIABLE.findall(part)]
 
 
