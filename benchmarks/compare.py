@@ -1,12 +1,13 @@
 """`make bench`: Watchdesk against Alerta, in one run on one PostgreSQL.
 
-python -m benchmarks.compare [--cases 1000000] [--only intake|desk]
+python -m benchmarks.compare [--cases 1000000] [--only intake|desk] [--rounds 3]
 """
 
 import argparse
 import sys
 from collections.abc import Iterator
 from functools import partial
+from statistics import median_low
 
 from benchmarks import alerta, filling, intake
 from benchmarks.harness import WEB_WORKERS, median, scratch_desk
@@ -40,20 +41,21 @@ def whole(product: str, result: Result) -> Result:
     return result
 
 
-def compare_intake() -> None:
+def compare_intake(rounds: int) -> None:
     details = []
-    head("Alerts a second", "Watchdesk", "Alerta", "Ratio", "Target", "Default size", "PgBouncer")
+    others = ("Default size", "PgBouncer")
+    head("Alerts a second", "Watchdesk", "Alerta", "Ratio", "Each round", "Target", *others)
     for work in WORKS:
-        results = {
-            "Watchdesk": ours(work, scaled=True),
-            "Alerta": theirs(work, pooled=False),
-            "Default size": ours(work, scaled=False),
-        }
+        # The machine's speed drifts, so each ratio is of two runs that follow each other.
+        pairs = [(ours(work, scaled=True), theirs(work, pooled=False)) for _ in range(rounds)]
+        ratios = [we.per_second / they.per_second for we, they in pairs]
+        we, they = pairs[ratios.index(ratio := median_low(ratios))]
+        results = {"Watchdesk": we, "Alerta": they, "Default size": ours(work, scaled=False)}
         if alerta.has_pgbouncer():
             results["Alerta with PgBouncer"] = theirs(work, pooled=True)
-        we, they, *others = (each.per_second for each in results.values())
-        rest = [f"{rate:,.0f}" for rate in others]
-        row(work.name, f"{we:,.0f}", f"{they:,.0f}", f"{we / they:.1f}×", f"{work.target}×", *rest)
+        rates = [f"{each.per_second:,.0f}" for each in results.values()]
+        each_round = ", ".join(f"{each:.1f}" for each in ratios)
+        row(work.name, *rates[:2], f"{ratio:.1f}×", each_round, f"{work.target}×", *rates[2:])
         details += [(work.name, name, result) for name, result in results.items()]
     head("Work", "Product", "CPU s a 1,000", "Bytes an alert", "MB", "Stored")
     for name, product, each in details:
@@ -105,10 +107,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1_000_000)
     parser.add_argument("--only", choices=["intake", "desk"])
+    parser.add_argument("--rounds", type=int, default=3, help="of intake; the median is shown")
     options = parser.parse_args()
     alerta.install()
     if options.only != "desk":
-        compare_intake()
+        compare_intake(options.rounds)
     if options.only != "intake":
         compare_desks(options.cases)
 
