@@ -1,7 +1,10 @@
 """Moves stored alerts through grouping, the agents and the gate. Any process may run it."""
 
 import logging
+from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
@@ -24,20 +27,22 @@ LEFT_OVER_AFTER = timedelta(seconds=0.5)
 
 def step() -> bool:
     """Do one batch of each stage, and say whether there was anything to do."""
-    try:
-        grouped = grouping.group_batch(coordinator.judge)
-    except InterfaceError, OperationalError:
-        raise
-    except Exception:
-        logger.exception("A batch could not be grouped and judged in one go.")
-        grouped = grouping.group_batch()
-    return bool(grouped + reviews.mark_neighbours() + _judge_due() + reviews.judge_open(_judge))
+    return in_turn(_group, reviews.mark_neighbours, _judge_due, partial(reviews.judge_open, _judge))
+
+
+def in_turn(*stages: Callable[[], object]) -> bool:
+    """One that fails holds up no other: its error is raised when all have had their turn."""
+    done = []
+    with ExitStack() as turns:
+        for stage in reversed(stages):
+            turns.callback(lambda run: done.append(run()), stage)
+    return any(done)
 
 
 def is_behind() -> bool:
     """Whether half a batch is already waiting, or an alert was left over from an earlier one."""
-    is_left_over = any(clock.now() - at > LEFT_OVER_AFTER for at in _received(place=0))
-    return is_left_over or bool(_received(place=BATCH // 2) or _due_id(place=BATCH // 2))
+    half = BATCH // 2
+    return _has_waited(LEFT_OVER_AFTER) or bool(_received(place=half) or _due_id(place=half))
 
 
 def drain() -> None:
@@ -54,11 +59,29 @@ def judge_expired() -> None:
 
 def release_late() -> None:
     """Put before people whatever the agents should have judged by now."""
-    requests.release_unrouted(clock.now() - LATE_AFTER)
+    in_turn(partial(requests.release_unrouted, clock.now() - LATE_AFTER), _release_unjudged)
+
+
+def _release_unjudged() -> None:
     late = _due().filter(state__in=[State.NEW, State.CLOSED], due_at__lt=clock.now() - LATE_AFTER)
     while late.exists():
         with lifecycle.changing_cases():
             coordinator.give_up_on(list(late[:BATCH]), Guard.LATE)
+
+
+def _group() -> int:
+    try:
+        return grouping.group_batch(coordinator.judge)
+    except Exception as error:
+        # Trouble with the database usually passes. Where it lasts, it may lie with the judging.
+        if isinstance(error, InterfaceError | OperationalError) and not _has_waited(LATE_AFTER):
+            raise
+        logger.exception("A batch could not be grouped and judged in one go.")
+        return grouping.group_batch()
+
+
+def _has_waited(time: timedelta) -> bool:
+    return any(clock.now() - at > time for at in _received(place=0))
 
 
 def _due() -> QuerySet[Case]:
@@ -75,7 +98,7 @@ def _received(*, place: int) -> QuerySet[Alert, datetime]:
 @prepared
 def _due_id(*, place: int) -> QuerySet[Case, int]:
     """Asked in no order, a planner may take a due case for common, and read all to find none."""
-    return _due().values_list("pk", flat=True)[place : place + 1]
+    return _due().order_by("state", "due_at").values_list("pk", flat=True)[place : place + 1]
 
 
 def _judge_due() -> bool:

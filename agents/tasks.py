@@ -35,8 +35,7 @@ def route() -> None:
 
 @shared_task(name="agents.release_late")
 def release_late() -> None:
-    pipeline.judge_expired()
-    pipeline.release_late()
+    pipeline.in_turn(pipeline.judge_expired, pipeline.release_late)
 
 
 @shared_task(name="agents.work")

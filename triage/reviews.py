@@ -1,6 +1,7 @@
 """Has many cases judged again, a batch at a time, so that asking costs the same however many."""
 
 from collections.abc import Callable
+from itertools import count
 
 from django.db.models import Q, QuerySet
 
@@ -15,6 +16,7 @@ Of = Review.Of
 BATCH = 500
 # Each verdict asks for a review of its pattern, and the next verdict waits while a batch is judged.
 OF_A_PATTERN = 40
+_failures = {True: count(), False: count()}
 
 
 def ask(of: Review.Of, subject: object = "") -> None:
@@ -28,25 +30,37 @@ def ask(of: Review.Of, subject: object = "") -> None:
 
 def mark_neighbours() -> bool:
     """Make the next closed cases due, so that they reopen as late even if judging keeps failing."""
-    if not _first(of_closed=True):
-        return False
-    with lifecycle.changing_cases():
-        _take(of_closed=True).filter(due_at=None).update(due_at=clock.now())
-    return True
+    return _advance(
+        lambda cases: cases.filter(due_at=None).update(due_at=clock.now()), of_closed=True
+    )
 
 
 def judge_open(judge: Callable[[QuerySet[Case]], None]) -> bool:
     """These are before people already, and marking them first would write each twice."""
-    if not _first(of_closed=False):
+    return _advance(lambda cases: judge(cases.order_by("pk")), of_closed=False)
+
+
+def _advance(work: Callable[[QuerySet[Case]], object], *, of_closed: bool) -> bool:
+    if not _first(of_closed=of_closed):
         return False
-    with lifecycle.changing_cases():
-        judge(_take(of_closed=False).order_by("pk"))
+    try:
+        with lifecycle.changing_cases():
+            work(_take(_waiting(of_closed)))
+    except Exception:
+        # The same batch may fail each time. So each failure gives another review a turn alone.
+        with lifecycle.changing_cases():
+            if waiting := _waiting(of_closed):
+                work(_take([waiting[next(_failures[of_closed]) % len(waiting)]]))
+        raise
     return True
 
 
-def _take(*, of_closed: bool) -> QuerySet[Case]:
-    """The next cases, first of the reviews that have not begun."""
-    waiting = sorted(_reviews(of_closed), key=lambda r: (r.before > 0, -r.before, r.pk))
+def _waiting(of_closed: bool) -> list[Review]:
+    """First, those that have not begun."""
+    return sorted(_reviews(of_closed), key=lambda r: (r.before > 0, -r.before, r.pk))
+
+
+def _take(waiting: list[Review]) -> QuerySet[Case]:
     taken: set[int] = set()
     for review in waiting[:BATCH]:
         # Newest first, or it would chase a storm's new cases, which were judged as things are.

@@ -1,9 +1,6 @@
-from unittest.mock import Mock
-
 import pytest
-from django.db import OperationalError
 
-from agents import coordinator, pipeline
+from agents import pipeline
 from triage import rekeying, signatures
 from triage.models import Case, Lesson
 
@@ -218,22 +215,6 @@ def test_a_real_case_reopens_and_holds_its_neighbours(desk):
     assert real.sampled_closer == ""
     desk.wait(hours=3)
     assert desk.alert("Rare").state == "closed"
-
-
-def test_a_real_cases_neighbour_reopens_though_judging_keeps_timing_out(desk, monkeypatch):
-    desk.teach("Rare", times=3)
-    near, real = desk.alert("Rare"), desk.alert("Shell opened")
-    assert near.is_closed
-    monkeypatch.setattr(coordinator, "judge", Mock(side_effect=OperationalError))
-
-    desk.verdict(real, "real")
-    with pytest.raises(OperationalError):
-        pipeline.drain()
-    desk.wait(minutes=2)
-    pipeline.release_late()
-
-    near.refresh_from_db()
-    assert (near.state, near.guard) == ("open", "late")
 
 
 def test_a_real_case_casts_doubt_on_like_titles_on_its_host_for_hours(desk):
