@@ -3,11 +3,13 @@
 from datetime import datetime
 from typing import Annotated, Any
 
+from django.db.models import QuerySet
 from ninja import Field, Schema
 
-from approvals import policies, selectors
-from approvals.models import Channel, Choice, Proposal, State
+from approvals import selectors
+from approvals.models import Channel, Choice, Comment, Decision, Proposal, State
 from approvals.targets import Caller
+from common.prepared import prepared
 
 # The API's description has one name for each type, and a case has a `State` too.
 ProposalState = Annotated[str, Field(json_schema_extra={"enum": list(State.values)})]
@@ -65,9 +67,10 @@ def describe(proposal: Proposal) -> dict[str, Any]:
             "channel": decision.channel,
             "at": decision.at,
         }
-        for decision in policies.current(proposal).select_related("user")
+        for decision in _decisions(proposal.pk)
+        if decision.digest == proposal.digest
     ]
-    comments = proposal.comments.values_list("author__username", "text", "at")
+    comments = _comments(proposal.pk)
     return {
         "id": proposal.pk,
         "state": proposal.state,
@@ -92,3 +95,14 @@ def describe(proposal: Proposal) -> dict[str, Any]:
         "version": proposal.version,
         "trace_id": proposal.trace_id,
     }
+
+
+@prepared
+def _decisions(proposal_id: int) -> QuerySet[Decision]:
+    return Decision.objects.filter(proposal=proposal_id).select_related("user")
+
+
+@prepared
+def _comments(proposal_id: int) -> QuerySet[Comment, tuple[str, str, datetime]]:
+    comments = Comment.objects.filter(proposal=proposal_id)
+    return comments.values_list("author__username", "text", "at")

@@ -223,7 +223,7 @@ def _asked_before(actor: User, request_key: str, asked: str) -> Proposal | None:
 def _claim(case: Case | None, actor: User) -> None:
     """Claimed, the case cannot close by itself while the proposal waits."""
     if case and not actor.is_service:
-        case.refresh_from_db()
+        case = cases.by_id(case.pk)
         is_free = case.claimed_by_id in (None, actor.pk) and not (case.is_closed or case.lead_id)
         if is_free and rights.works(actor, case.queue_id):
             claims.claim(case.pk, actor=actor, lasting=True)

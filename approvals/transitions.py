@@ -64,8 +64,8 @@ def restate(proposal: Proposal, terms: Terms) -> None:
 
 
 def require_enough_approvers(proposal: Proposal) -> None:
-    others, quorum = policies.approvers(proposal, up_to_step=None).count(), proposal.policy.quorum
-    if others < quorum:
+    others = policies.approvers(proposal, up_to_step=None).values("pk").count()
+    if others < (quorum := proposal.policy.quorum):
         raise Conflict(
             f"{proposal.action} needs {count(quorum, 'approval')}, and has only "
             f"{count(others, 'approver')} left. Nobody approves what they proposed or requested."

@@ -26,6 +26,12 @@ def one(user: User, case_id: int) -> Case:
     raise NotFound(gettext("There is no case {case_id} in your queues.").format(case_id=case_id))
 
 
+def by_id(case_id: int) -> Case:
+    """For a case that is known to be there, with no check of rights."""
+    (case,) = _with_id(case_id)
+    return case
+
+
 @prepared
 def _with_id(case_id: int) -> QuerySet[Case]:
     return Case.objects.filter(pk=case_id).select_related("queue", "source", "claimed_by")
