@@ -2,9 +2,10 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from orjson import Fragment
 
 from agents.contracts import Agent, Answer
@@ -23,7 +24,8 @@ class Failure(Answer):
 
 def ask(agent: Agent[Any], cases: Sequence[Case]) -> dict[int, Answer]:
     try:
-        with transaction.atomic():
+        # Only a transaction needs shielding from a failed query, and on SQLite one is a lock.
+        with transaction.atomic() if connection.in_atomic_block else nullcontext():
             inputs = agent.gather(cases)
     except InterfaceError, OperationalError:
         raise

@@ -25,16 +25,15 @@ from triage.vocabulary import Guard, ReasonCode, Verdict
 AGENTS: list[Agent[Any]] = [ENRICHER, MATCHER, RESOLVER, LEARNER, INVESTIGATOR]
 # After a real case, its like goes to people for a week, or until one of them calls it noise.
 REAL_STANDS_FOR = timedelta(days=7)
+# An outdated memo costs only a second reading of the case's alerts.
+CHEAP_TO_READ = 100
 
 
 def judge(cases: Sequence[Case]) -> None:
     """Call it inside `changing_cases()`."""
-    answers: dict[int, dict[str, Answer]] = {case.pk: {} for case in cases}
-    for agent in AGENTS:
-        for case_id, answer in asking.ask(agent, cases).items():
-            answers[case_id][agent.name] = answer
+    answers = _ask_all(cases)
     for case in cases:
-        case.memo = {name: a.memo for name, a in answers[case.pk].items() if a.memo is not None}
+        case.memo = _memo(answers[case.pk])
     changed = gate.settle([_weigh(case, answers[case.pk]) for case in cases])
     lookups.want_for([case for case in cases if not case.is_closed])
     asking.keep(
@@ -45,11 +44,37 @@ def judge(cases: Sequence[Case]) -> None:
     )
 
 
+def changing(cases: Sequence[Case]) -> list[int]:
+    """The ids of those open cases for which `judge` is worth the lock. It spoils the objects."""
+    answers = _ask_all(cases)
+    changed = gate.would_change([_weigh(case, answers[case.pk]) for case in cases])
+    changed |= {case.pk for _, case in lookups.missing([c for c in cases if c.pk not in changed])}
+    return [
+        case.pk
+        for case in cases
+        if case.pk in changed
+        or any(isinstance(answer, Failure) for answer in answers[case.pk].values())
+        or (case.alert_count > CHEAP_TO_READ and case.memo != _memo(answers[case.pk]))
+    ]
+
+
 def give_up_on(cases: Sequence[Case], guard: Guard) -> None:
     """Leave `cases` to people, with no word from the agents. Call it inside `changing_cases()`."""
     for case in cases:
         case.memo = {}
     gate.settle([gate.Judgement(case, doubt=guard) for case in cases])
+
+
+def _ask_all(cases: Sequence[Case]) -> dict[int, dict[str, Answer]]:
+    answers: dict[int, dict[str, Answer]] = {case.pk: {} for case in cases}
+    for agent in AGENTS:
+        for case_id, answer in asking.ask(agent, cases).items():
+            answers[case_id][agent.name] = answer
+    return answers
+
+
+def _memo(answers: dict[str, Answer]) -> dict[str, Any]:
+    return {name: answer.memo for name, answer in answers.items() if answer.memo is not None}
 
 
 def _weigh(case: Case, answers: dict[str, Answer]) -> gate.Judgement:

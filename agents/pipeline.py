@@ -27,7 +27,8 @@ LEFT_OVER_AFTER = timedelta(seconds=0.5)
 
 def step() -> bool:
     """Do one batch of each stage, and say whether there was anything to do."""
-    return in_turn(_group, reviews.mark_neighbours, _judge_due, partial(reviews.judge_open, _judge))
+    review = partial(reviews.judge_open, _changing, _judge)
+    return in_turn(_group, reviews.mark_neighbours, _judge_due, review)
 
 
 def in_turn(*stages: Callable[[], object]) -> bool:
@@ -107,6 +108,17 @@ def _judge_due() -> bool:
     with lifecycle.changing_cases():
         _judge(_due()[:BATCH])
     return True
+
+
+def _changing(batch: QuerySet[Case]) -> list[int]:
+    cases = list(batch)
+    try:
+        return coordinator.changing(cases) if cases else []
+    except InterfaceError, OperationalError:
+        raise
+    except Exception:
+        logger.exception("A batch of cases could not be looked over, so all of it is judged.")
+        return [case.pk for case in cases]
 
 
 def _judge(batch: QuerySet[Case]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from operator import attrgetter
 
 from common import clock
 from trail import services as trail
@@ -109,9 +110,33 @@ def settle(judgements: Sequence[Judgement]) -> set[int]:
 
     Call it inside `changing_cases()`.
     """
+    cases, sample = [judgement.case for judgement in judgements], Sample()
+    entries = _decide(judgements, sample)
+    changed = {case.pk for case in cases if case._state.adding}
+    lifecycle.save(cases)
+    trail.record(*entries, *sample.draw())
+    return changed | _cases_in(entries)
+
+
+def would_change(judgements: Sequence[Judgement]) -> set[int]:
+    """The ids of the open cases that `settle` would change for people.
+
+    It writes nothing and needs no lock, but the objects are not fit to be saved afterwards.
+    """
+    shown = attrgetter("case.criticality", "case.advised", "case.guard")
+    before = list(map(shown, judgements))
+    changed = _cases_in(_decide(judgements, Sample()))
+    pairs = zip(judgements, before, strict=True)
+    return changed | {each.case.pk for each, was in pairs if shown(each) != was}
+
+
+def _cases_in(entries: Sequence[trail.Draft]) -> set[int]:
+    return {each.entry.case_id for each in entries if each.entry.case_id}
+
+
+def _decide(judgements: Sequence[Judgement], sample: Sample) -> list[trail.Draft]:
     cases = [judgement.case for judgement in judgements]
     standings = Standings(cases, {closer.name for each in judgements for closer in each.closers})
-    sample = Sample()
     entries: list[trail.Draft] = []
     for judgement in judgements:
         case = judgement.case
@@ -132,10 +157,7 @@ def settle(judgements: Sequence[Judgement]) -> set[int]:
             first = refusals[0] if refusals else (None, judgement.doubt or _lasting_guard(case))
             entries += _leave_to_a_person(case, *first)
         case.due_at, case.judged_version = None, case.version
-    changed = {case.pk for case in cases if case._state.adding}
-    lifecycle.save(cases)
-    trail.record(*entries, *sample.draw())
-    return changed | {each.entry.case_id for each in entries if each.entry.case_id}
+    return entries
 
 
 def _lasting_guard(case: Case) -> Guard | None:

@@ -1,9 +1,9 @@
 """Has many cases judged again, a batch at a time, so that asking costs the same however many."""
 
-from collections.abc import Callable
-from itertools import count
+from collections.abc import Callable, Sequence
+from itertools import batched, count
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from common import bulk, clock
 from common.prepared import prepared
@@ -14,15 +14,17 @@ from triage.vocabulary import State
 
 Of = Review.Of
 BATCH = 500
-# Each verdict asks for a review of its pattern, and the next verdict waits while a batch is judged.
-OF_A_PATTERN = 40
+# People's verdicts wait while so many are judged.
+AT_ONCE = 40
+PROGRESS = ["before", "asks_covered", "waits_since"]
+ASKED_AGAIN = '("of", subject) DO UPDATE SET asks = triage_review.asks + 1'
 _failures = {True: count(), False: count()}
 
 
 def ask(of: Review.Of, subject: object = "") -> None:
     """Call it in the transaction that changes what the agents' word on those cases rested on."""
-    row = (of.value, str(subject), 0)
-    bulk.insert(Review, ["of", "subject", "before"], [row], on_conflict="DO NOTHING")
+    row = (of.value, str(subject), 1, 0, 0, clock.now())
+    bulk.insert(Review, ["of", "subject", "asks", *PROGRESS], [row], on_conflict=ASKED_AGAIN)
     # Each verdict asks for its pattern's. The sweep comes soon enough, and the next case first.
     if of != Of.PATTERN:
         wake("agents.triage")
@@ -30,61 +32,78 @@ def ask(of: Review.Of, subject: object = "") -> None:
 
 def mark_neighbours() -> bool:
     """Make the next closed cases due, so that they reopen as late even if judging keeps failing."""
-    return _advance(
-        lambda cases: cases.filter(due_at=None).update(due_at=clock.now()), of_closed=True
-    )
+
+    def mark(waiting: Sequence[Review]) -> None:
+        with lifecycle.changing_cases():
+            turn = Turn(waiting)
+            turn.cases.filter(due_at=None).update(due_at=clock.now())
+            turn.end()
+
+    return _advance(mark, of_closed=True)
 
 
-def judge_open(judge: Callable[[QuerySet[Case]], None]) -> bool:
-    """These are before people already, and marking them first would write each twice."""
-    return _advance(lambda cases: judge(cases.order_by("pk")), of_closed=False)
+def judge_open(
+    changing: Callable[[QuerySet[Case]], Sequence[int]], judge: Callable[[QuerySet[Case]], None]
+) -> bool:
+    """Most would stay as they are. `changing` names the others, and nobody waits while it looks."""
+
+    def look(waiting: Sequence[Review]) -> None:
+        turn = Turn(waiting)
+        for ids in batched(changing(turn.cases), AT_ONCE, strict=False):
+            with lifecycle.changing_cases():
+                judge(lifecycle.waiting().filter(pk__among=ids).order_by("pk"))
+        with lifecycle.changing_cases():
+            turn.end()
+
+    return _advance(look, of_closed=False)
 
 
-def _advance(work: Callable[[QuerySet[Case]], object], *, of_closed: bool) -> bool:
-    if not _first(of_closed=of_closed):
+class Turn:
+    """The next batch of cases, from the first of the reviews. They move on only when it ends."""
+
+    def __init__(self, waiting: Sequence[Review]) -> None:
+        self._progress: dict[int, tuple[int, int]] = {}
+        taken: set[int] = set()
+        for review in waiting:
+            # Newest first, or it would chase a storm's new cases, which were judged as things are.
+            rest = _cases(review).filter(source__isnull=False).order_by("-pk")
+            rest = rest.filter(pk__lt=review.before) if review.before else rest
+            # These run all the while that people give verdicts, and share the cores with them.
+            most = min(BATCH, AT_ONCE) if review.of == Of.PATTERN else BATCH
+            taken.update(ids := list(rest.values_list("pk", flat=True)[:most]))
+            covered = review.asks_covered if review.before else review.asks
+            self._progress[review.pk] = (ids[-1] if len(ids) == most else 0, covered)
+            if len(taken) >= most:
+                break
+        self.cases = Case.objects.filter(pk__among=taken).order_by("pk")
+
+    def end(self) -> None:
+        rows = ((*progress, clock.now(), pk) for pk, progress in self._progress.items())
+        bulk.update(Review, PROGRESS, rows)
+        Review.objects.filter(pk__among=self._progress, before=0, asks=F("asks_covered")).delete()
+
+
+def _advance(work: Callable[[Sequence[Review]], None], *, of_closed: bool) -> bool:
+    if not (waiting := _waiting(of_closed=of_closed, most=BATCH)):
         return False
     try:
-        with lifecycle.changing_cases():
-            work(_take(_waiting(of_closed)))
+        work(waiting)
     except Exception:
         # The same batch may fail each time. So each failure gives another review a turn alone.
-        with lifecycle.changing_cases():
-            if waiting := _waiting(of_closed):
-                work(_take([waiting[next(_failures[of_closed]) % len(waiting)]]))
+        if waiting := list(_reviews(of_closed)):
+            work([waiting[next(_failures[of_closed]) % len(waiting)]])
         raise
     return True
 
 
-def _waiting(of_closed: bool) -> list[Review]:
-    """First, those that have not begun."""
-    return sorted(_reviews(of_closed), key=lambda r: (r.before > 0, -r.before, r.pk))
-
-
-def _take(waiting: list[Review]) -> QuerySet[Case]:
-    taken: set[int] = set()
-    for review in waiting[:BATCH]:
-        # Newest first, or it would chase a storm's new cases, which were judged as things are.
-        rest = _cases(review).filter(source__isnull=False).order_by("-pk")
-        rest = rest.filter(pk__lt=review.before) if review.before else rest
-        most = min(BATCH, OF_A_PATTERN) if review.of == Of.PATTERN else BATCH
-        taken.update(ids := list(rest.values_list("pk", flat=True)[:most]))
-        if len(ids) < most:
-            review.delete()
-        else:
-            Review.objects.filter(pk=review.pk).update(before=ids[-1])
-        if len(taken) >= most:
-            break
-    return Case.objects.filter(pk__among=taken)
-
-
 def _reviews(of_closed: bool) -> QuerySet[Review]:
     kind = Q(of=Of.NEIGHBOURS)
-    return Review.objects.filter(kind if of_closed else ~kind)
+    return Review.objects.filter(kind if of_closed else ~kind).order_by("waits_since", "pk")
 
 
 @prepared
-def _first(*, of_closed: bool) -> QuerySet[Review, int]:
-    return _reviews(of_closed).values_list("pk", flat=True)[:1]
+def _waiting(*, of_closed: bool, most: int) -> QuerySet[Review]:
+    return _reviews(of_closed)[:most]
 
 
 def _cases(review: Review) -> QuerySet[Case]:

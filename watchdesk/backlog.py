@@ -13,7 +13,7 @@ from console.models import Delivery
 from console.notify.heartbeat import STALLED_AFTER
 from trail.models import Entry, News, Unsealed
 from triage import grouping
-from triage.models import Case, Lookup, Request
+from triage.models import Case, Lookup, Request, Review
 
 # Counting on past this would tell nobody anything more.
 MOST_COUNTED = 100_000
@@ -27,14 +27,15 @@ class Stage:
     lag_seconds: float
 
 
-# These also wait for a receiver, a tool or a free slot, so their lag does not blame the worker.
-PACED = {"deliveries", "lookups", "runs"}
+# These also wait for a receiver, a tool or their turn, so their lag does not blame the worker.
+PACED = {"deliveries", "lookups", "reviews", "runs"}
 
 
 def stages() -> list[Stage]:
     return [
         _in_line("grouping", Lane.TRIAGE, grouping.ungrouped(), "received_at"),
         _timed("judging", Lane.TRIAGE, Case.objects.all(), "due_at"),
+        _timed("reviews", Lane.TRIAGE, Review.objects.all(), "waits_since"),
         _timed("case_deadlines", Lane.TRIAGE, Case.objects.all(), "wake_at"),
         _timed("proposal_deadlines", Lane.TRIAGE, Proposal.objects.all(), "deadline"),
         _in_line("sealing", Lane.TRIAGE, Unsealed.objects.all(), _of(Entry, "at")),

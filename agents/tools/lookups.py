@@ -45,11 +45,15 @@ class Offer:
 
 
 def want_for(cases: Sequence[Case]) -> None:
-    """Ask for the automatic lookups of `cases` that are not already fresh."""
+    _ask(missing(cases), "")
+
+
+def missing(cases: Sequence[Case]) -> list[tuple[Offer, Case]]:
+    """The automatic lookups of `cases` that are not fresh, each with one case that wants it."""
     specs = _specs() if cases else []
     specs = [s for s in specs if s.lookup and s.lookup.automatic and s.groups is None]
     if not specs:
-        return
+        return []
     queues = Queue.objects.in_bulk({case.queue_id for case in cases})
     wanted = {
         offer.identity: (offer, case)
@@ -60,7 +64,7 @@ def want_for(cases: Sequence[Case]) -> None:
     known = Lookup.objects.filter(good, key__in={key for key, _, _ in wanted})
     for identity in known.values_list("key", "tool", "owner"):
         wanted.pop(identity, None)
-    _ask(list(wanted.values()), "")
+    return list(wanted.values())
 
 
 def offered(case: Case, viewer: User) -> list[Offer]:

@@ -86,7 +86,8 @@ def test_one_real_cases_review_does_not_hold_up_anothers(desk, near, monkeypatch
 @pytest.mark.parametrize("is_due", [False, True])
 def test_a_new_rule_reaches_waiting_cases_past_one_that_is_stuck(desk, monkeypatch, is_due):
     stuck, known = desk.alert("Stuck", source="probes"), desk.alert("Known")
-    fail(monkeypatch, coordinator, "judge", lambda cases: stuck in cases)
+    for name in "changing", "judge":
+        fail(monkeypatch, coordinator, name, lambda cases: stuck in cases)
     monkeypatch.setattr(reviews, "BATCH", 1)
     if is_due:
         Case.objects.filter(pk=stuck.pk).update(due_at=clock.now())

@@ -5,12 +5,10 @@ import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from agents import coordinator, pipeline
+from agents import pipeline
 from tests.helpers import at_once, rule
-from triage import grouping, reviews
-from triage.models import Review
+from triage import grouping
 from triage.signatures import signature
-from triage.vocabulary import Guard
 
 
 @pytest.mark.parametrize(
@@ -147,31 +145,6 @@ def test_nor_does_it_where_a_rule_closes_some_and_others_reopen(desk, monkeypatc
     assert results[0] == results[1] == results[2]
 
 
-def test_a_new_rule_reaches_every_waiting_case_a_batch_at_a_time(desk, monkeypatch):
-    desk.send([{"title": "Known", "host": f"h{n}"} for n in range(7)])
-    monkeypatch.setattr(reviews, "BATCH", 2)
-
-    desk.apply(rules=[rule("true")])
-    assert not any(case.due_at for case in desk.cases())
-    pipeline.drain()
-
-    assert {case.closer for case in desk.cases()} == {"rule:known"}
-    assert not Review.objects.exists()
-
-
-def test_a_review_ends_though_cases_keep_coming(desk, monkeypatch):
-    desk.send([{"title": "Known", "host": f"h{n}"} for n in range(3)])
-    monkeypatch.setattr(reviews, "BATCH", 2)
-    desk.apply(rules=[rule('host == "h0"')])
-
-    for wave in range(4):
-        desk.post([{"title": "Known", "host": f"w{wave}-{n}"} for n in range(3)])
-        pipeline.step()
-
-    assert not Review.objects.exists()
-    assert [case.entity for case in desk.cases() if case.closer] == ["h0"]
-
-
 def test_the_number_of_workers_does_not_change_the_cases(committed_desk, monkeypatch):
     desk = committed_desk
     desk.post(storm(desk, seed=1))
@@ -199,14 +172,3 @@ def test_more_cases_in_a_batch_cost_no_more_queries(desk):
         costs.append(len(queries))
 
     assert costs[1] == costs[2]
-
-
-def test_a_review_that_cannot_be_judged_ends_and_leaves_its_cases_to_people(desk, monkeypatch):
-    desk.send([{"title": "Known", "host": f"h{n}"} for n in range(3)])
-    desk.apply(rules=[rule("true")])
-    monkeypatch.setattr(coordinator, "judge", lambda cases: 1 / 0)
-
-    pipeline.drain()
-
-    assert {(case.state, case.guard) for case in desk.cases()} == {("open", Guard.INCOMPLETE)}
-    assert not Review.objects.exists()

@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from agents import pipeline
 from common import health, logs, secrets
-from tests.helpers import ROOT
+from tests.helpers import ROOT, rule
 from tests.live.desk import LiveDesk, free_port
 from trail import chain
 from trail.models import Entry
@@ -44,6 +44,7 @@ def test_metrics_and_doctor_show_a_worker_that_beats_and_does_no_work(desk, sett
     desk.propose()
     desk.post({"title": "Disk full"})
     desk.post(b"unreadable")
+    desk.apply(rules=[rule("false")])
     desk.wait(minutes=61)
     health.beat(health.Lane.TRIAGE)
 
@@ -52,6 +53,7 @@ def test_metrics_and_doctor_show_a_worker_that_beats_and_does_no_work(desk, sett
         "worker_up outbound": 0,
         "worker_stalled triage": 1,
         "lag_seconds grouping": 3660,
+        "lag_seconds reviews": 3660,
         "overdue_deadlines proposal": 1,
         "dead_letters alert": 1,
         "proposals pending": 1,

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from accounts.models import User
+from common import clock
 from common.days import Day
 from triage import signatures
 from triage.models.cases import Case
@@ -106,12 +107,12 @@ class Review(models.Model):
 
     of = models.CharField(max_length=10, choices=Of)
     subject = models.CharField(max_length=32)
-    # It has yet to do the cases with lower ids than this. Zero until it has begun.
+    # This pass has yet to do the cases with lower ids than this. Zero until it has begun.
     before = models.BigIntegerField(default=0)
+    # How often it has been asked for, now and when this pass began. One more pass serves the rest.
+    asks = models.BigIntegerField(default=1)
+    asks_covered = models.BigIntegerField(default=0)
+    waits_since = models.DateTimeField(default=clock.now)
 
     class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["of", "subject"], condition=Q(before=0), name="one_review_waits"
-            )
-        ]
+        constraints = [models.UniqueConstraint(fields=["of", "subject"], name="review_once")]

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from accounts.models import User
-from agents import working
+from agents import pipeline, working
 from agents.models import Slot
 from agents.tools import lookups, outside
 from approvals.models import Proposal
@@ -209,6 +209,18 @@ def test_a_lookup_runs_with_no_model_is_cached_and_is_visible_to_rules(desk, tar
     desk.look_up()
     later.refresh_from_db()
     assert (later.state, len(target.reads)) == ("open", 2)
+
+
+def test_a_new_rule_gets_its_lookups_for_the_cases_that_already_wait(desk, target):
+    case, target.live = desk.alert("Scan", ip="10.1.1.1"), {"owner": "us"}
+
+    tool = geo(target, lookup={"entity": "ip"})
+    desk.apply(tools=[tool], rules=[rule('lookups.geo.owner == "us"')])
+    pipeline.drain()
+    desk.look_up()
+
+    case.refresh_from_db()
+    assert case.closer == "rule:known"
 
 
 @pytest.mark.promise(8)
