@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext
 
 from accounts.models import User
 from approvals import selectors as proposals
 from common import clock
+from common.prepared import prepared
 from console.listing import BY_URGENCY
 from console.navigation import Navigation, capped
 from triage import audits, lifecycle, rights
-from triage.models import Rule
+from triage.models import Case, Rule
 from triage.standing import AUDIT_PATIENCE
 
 OF_A_KIND = 20
@@ -58,13 +60,21 @@ def _cases(user: User) -> Iterator[Duty]:
         yield Duty(due, gettext("Your case"), case.title, reverse("case", args=[case.pk]))
     # Each queue's late cases are one line, so that a backlog cannot bury a decision.
     for queue in rights.supervised_by(user):
-        late = queue.cases.filter(is_late=True)
-        if worst := late.order_by(*BY_URGENCY).first():
+        for worst in _worst_late(queue.pk):
             text = gettext("{number} in {queue}, such as: {title}").format(
-                number=capped(late), queue=queue, title=worst.title
+                number=capped(_late(queue.pk)), queue=queue, title=worst.title
             )
             path = reverse("queue", args=[queue.name]) + "?tab=late"
             yield Duty(worst.respond_by, gettext("Late cases"), text, path)
+
+
+def _late(queue_id: int) -> QuerySet[Case]:
+    return Case.objects.filter(queue=queue_id, is_late=True)
+
+
+@prepared
+def _worst_late(queue_id: int) -> QuerySet[Case]:
+    return _late(queue_id).only("title", "respond_by").order_by(*BY_URGENCY)[:1]
 
 
 def _oversight(user: User) -> Iterator[Duty]:

@@ -512,6 +512,7 @@ PLUGIN = formats.Format(fragile)
 
 def test_a_package_adds_a_format_whose_faults_cost_one_record(desk, monkeypatch):
     points = EntryPoints([EntryPoint("acme", f"{__name__}:PLUGIN", formats.ENTRY_POINTS)])
+    assert "acme" not in formats.format_names()
     monkeypatch.setattr(formats, "entry_points", points.select)
     desk.apply(sources=[{"name": "acme", "format": "acme", "queue": "security"}])
 

@@ -18,8 +18,16 @@ BUILT_IN = {
 }
 
 
-def format_names() -> list[str]:
-    return sorted({*BUILT_IN, *entry_points(group=ENTRY_POINTS).names})
+@cache
+def format_names() -> tuple[str, ...]:
+    """As when first asked, since looking reads a file of every installed package."""
+    return tuple(sorted({*BUILT_IN, *entry_points(group=ENTRY_POINTS).names}))
+
+
+def is_format(name: str) -> bool:
+    """It also knows one that was installed while this process ran."""
+    is_known = name in BUILT_IN or name in format_names()
+    return is_known or bool(entry_points(group=ENTRY_POINTS, name=name))
 
 
 @cache

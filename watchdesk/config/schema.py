@@ -10,7 +10,7 @@ from agents.tools.specs import ToolSpec
 from approvals.definitions import Definition
 from common.specs import Duration, FixedUrl, GroupName, Item, Label, Name, Spec, Text, Variable
 from triage import conditions
-from triage.formats import format_names
+from triage.formats import format_names, is_format
 from triage.formats.language import MappingSpec
 from triage.models.desk import DEFAULT_AUDIT_RATE, DEFAULT_CLAIM, DEFAULT_WINDOW
 from triage.placing import LONGEST_CASE
@@ -75,8 +75,8 @@ class SourceSpec(Item):
     @field_validator("format")
     @classmethod
     def known_format(cls, name: str) -> str:
-        if name not in (names := format_names()):
-            raise ValueError(f"there is no format {name!r}; there are {', '.join(names)}")
+        if not is_format(name):
+            raise ValueError(f"there is no format {name!r}; there are {', '.join(format_names())}")
         return name
 
     @model_validator(mode="before")
