@@ -1,0 +1,208 @@
+"""What the sweep asks of a desk. A round does each job once, in order."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import count
+from typing import Any
+
+import httpx2
+
+from benchmarks.harness import Desk
+
+ROUNDS = 12
+HTMX = {"HX-Request": "true"}
+Job = Callable[[], httpx2.Response]
+QUEUE_VIEWS = (
+    "tab=open tab=mine tab=late tab=snoozed tab=auto tab=closed tab=all q=proxy q=absent "
+    "q=host-1-123 q=proxy+fan+sudo tab=all&q=roxy severity=high entity=host-1-123 owner=nobody "
+    "source=feed tab=all&outcome=auto tab=all&outcome=noise tab=all&state=open tab=all&took=1 "
+    "severity=critical source=other tab=all&outcome=expected tab=all&took=5 until=2020-01-01 "
+    "tab=closed&q=proxy tab=auto&severity=high q=host-2- q=host-10-11 "
+    "q=zq q=99 q=é q=z q=日本 q=--- q=-+9 q=host-2 q=-77 q=proxy+fan q=proxy+fan+sudo+mail "
+    "tab=auto&q=proxy tab=late&q=proxy tab=mine&q=host-2- severity=critical&q=proxy"
+).split()
+PAGES = (
+    "/ /inbox/ /notices/ /sidebar/ /dashboard/main/ /handover/main/ /queues/main/batch/ "
+    "/queues/main/arrivals/?loaded={now} /queues/main/?after={case} /entity/?name=host-1-123 "
+    "/cases/{case}/ /cases/{case}/split/ /cases/{case}/record/ /cases/{case}/choices/ /approvals/ "
+    "/approvals/{proposal}/ /approvals/new/?case={case} /audits/ /misses/main/ /rules/ "
+    "/rules/new/?case={case} /sources/ /sources/feed/ /sources/feed/mapping/ /upload/ /agents/ "
+    "/runbooks/?q=disk /requests/ /trail/ /trail/?kind=proposal /trail/?who=ana "
+    "/trail/?case={case} /exports/ /profile/ /people/ /admin/ /admin/config/queues/ /healthz "
+    "/cases/{case}/activity/ /cases/{case}/advice/?part=investigation /rules/1/ "
+    "/requests/{request}/ "
+    "/cases/{case}/alerts/?after={alert} /approvals/{proposal}/edit/ /audits/{audit}/ /misses/ "
+    "/dashboard/ /handover/ /profile/tokens/ /accounts/login/ /accounts/password/ /admin/start/ "
+    "/accounts/second-factor/ /accounts/second-factor/totp/activate/ /admin/tokens/ /healthz/web "
+    "/admin/config/sources/item/?name=feed /admin/config/actions/item/?name=act /admin/desk.yaml"
+).split()
+CALLS = (
+    "cases cases?state=open cases?state=closed cases?limit=200 cases?q=proxy cases?q=absent "
+    "cases?q=host-2- cases?q=host-1-123 cases/{case} proposals/{proposal} actions "
+    "queues/main/misses runbooks?q=disk requests/{request}"
+).split()
+MORE_CONFIG = {
+    "queues": [{"name": "side", "analysts": ["a"], "supervisors": ["s"], "takes_requests": True}],
+    "actions": [
+        {
+            "name": "own",
+            "queue": "main",
+            "effect": "Nothing on {host}",
+            "arguments": {"type": "object", "properties": {"host": {"type": "string"}}},
+            "caller": True,
+            "approval": {"steps": [{"group": "s"}, {"group": "a"}]},
+        }
+    ],
+}
+Jobs = Iterator[tuple[str, Job]]
+Body = dict[str, Any]
+
+
+class Asker:
+    def __init__(self, desk: Desk) -> None:
+        desk.apply(MORE_CONFIG)
+        desk.run("invite", "sam", "--admin")
+        self.desk, self.ana, self.sam = desk, desk.signed_in("ana"), desk.signed_in("sam")
+        newest = "SELECT id FROM triage_case WHERE state = 'open' ORDER BY id DESC LIMIT 400"
+        self.ids = [pk for (pk,) in desk.rows(newest)]
+        self.case = self.ids.pop()
+        self.action = {"action": "act", "reason": "For the benchmark.", "case": self.case}
+        self.waiting = [
+            self.ana.post("/api/v1/proposals", json=self.action).json() for _ in range(ROUNDS + 1)
+        ]
+        self.last: Body = {}
+
+    def changes(self) -> Jobs:
+        yield from self._on_proposals()
+        yield from self._on_requests()
+        yield from self._on_cases()
+        yield "A verdict, and the next case", self._answer
+        yield "A case's pane", partial(self.ana.get, f"/cases/{self.case}/", headers=HTMX)
+        yield "Its watch", partial(self.ana.post, f"/cases/{self.case}/watch/", headers=HTMX)
+        yield "An audit's answer", self._auditing("noise")
+
+    def reads(self) -> Jobs:
+        subjects = {
+            "case": self.case,
+            "proposal": self.waiting[0]["id"],
+            "now": int(datetime.now(UTC).timestamp() * 1e6),
+            "request": self.sam.post("/api/v1/requests", json={"text": "A desk."}).json()["id"],
+            "alert": self.desk.sql(f"SELECT max(id) FROM triage_alert WHERE case_id = {self.case}"),
+            "audit": self.desk.sql("SELECT max(id) FROM triage_audit WHERE answered_at IS NULL"),
+        }
+        paths = [*(f"/queues/main/?{view}" for view in QUEUE_VIEWS), *PAGES]
+        for path in *paths, *(f"/api/v1/{call}" for call in CALLS):
+            yield path, partial(self.sam.get, path.format(**subjects))
+
+    def upheavals(self) -> Jobs:
+        """Each has much of the desk judged again, which takes minutes. So they come last."""
+        turns, names = count(1), count()
+
+        def switch() -> httpx2.Response:
+            body = {"learned_closing": next(turns) % 2 == 1}
+            return self.sam.post("/api/v1/queues/main/closing", json=body)
+
+        def save_rule() -> httpx2.Response:
+            form = {"name": f"r{next(names)}", "condition": 'title == "Absent"', "rationale": "."}
+            form["review_by"] = str(datetime.now(UTC).date() + timedelta(days=1))
+            saved = self.sam.post("/rules/new/?queue=main", data=form)
+            assert saved.is_redirect, "The rule was refused."
+            return saved
+
+        yield "POST /api/v1/queues/NAME/closing", switch
+        yield "Saving a rule", save_rule
+        yield "A verdict, and the next case, while the queue is judged again", self._answer
+
+    def miss(self) -> Job:
+        """All that the desk closed is near it, so there can be only one."""
+        return self._auditing("real")
+
+    def _on_proposals(self) -> Jobs:
+        def reject() -> httpx2.Response:
+            self.last = self.waiting.pop()
+            return decide("reject")
+
+        def decide(decision: str) -> httpx2.Response:
+            body = {"decision": decision, "reason": "So.", "digest": self.last["digest"]}
+            return self._post(self.sam, "proposals/ID/decisions", body)
+
+        def signed(step: str, **body: object) -> httpx2.Response:
+            signature = {"digest": self.last["digest"]}
+            return self._post(self.ana, f"proposals/ID/{step}", body | signature)
+
+        own = {"action": "own", "reason": "To try.", "arguments": {"host": "a"}}
+        yield self._call("proposals", self.action)
+        yield "POST /api/v1/proposals/ID/decisions", reject
+        yield self._call("proposals", own, ", with no case")
+        yield self._call("proposals/ID/withdraw")
+        yield self._call("proposals", own, ", once more")
+        yield self._call("proposals/ID/comments", {"text": "Soon?"})
+        yield "POST /api/v1/proposals/ID/edit", partial(signed, "edit", arguments={"host": "b"})
+        yield self._call("proposals/ID/escalate")
+        yield "POST /api/v1/proposals/ID/decisions, approve", partial(decide, "approve")
+        yield "POST /api/v1/proposals/ID/claim", partial(signed, "claim")
+        yield self._call("proposals/ID/report", {"outcome": "unknown"})
+        yield self._call("proposals/ID/settle", {"succeeded": True, "reason": "So."}, by=self.sam)
+
+    def _on_requests(self) -> Jobs:
+        yield self._call("requests", {"text": "A chair."})
+        yield self._call("requests/ID/messages", {"text": "A blue one."})
+        yield self._call("cases/ID/messages", {"text": "Coming."}, by=self.sam)
+        yield self._call("cases/ID/route", {"queue": "side"}, by=self.sam)
+
+    def _on_cases(self) -> Jobs:
+        def fresh(deed: str, body: Body, note: str = "") -> tuple[str, Job]:
+            def job() -> httpx2.Response:
+                return self.ana.post(f"/api/v1/cases/{ids.pop()}/{deed}", json=body)
+
+            return f"POST /api/v1/cases/ID/{deed}{note}", lambda: self._noted(job())
+
+        def merge() -> httpx2.Response:
+            one, other = ids.pop(), ids.pop()
+            merged = self.ana.post(f"/api/v1/cases/{one}/merge", json={"cases": [other]})
+            self.last = {"id": other if merged.json()["id"] == one else one}
+            return merged
+
+        def answer_one_of_many() -> httpx2.Response:
+            shown = {name: self.last[name] for name in ("id", "version")}
+            return self.ana.post("/api/v1/verdicts", json={"verdict": "noise", "cases": [shown]})
+
+        ids = self.ids
+        yield fresh("verdict", {"verdict": "noise"})
+        yield fresh("claim", {})
+        yield "POST /api/v1/verdicts, on one case", answer_one_of_many
+        yield self._call("cases/ID/undo")
+        yield self._call("cases/ID/release")
+        yield fresh("snooze", {"minutes": 600})
+        yield fresh("assign", {"to": "sam"})
+        yield fresh("comments", {"text": "@sam"})
+        yield self._call("cases/ID/move", {"queue": "side"})
+        yield fresh("verdict", {"verdict": "real"}, ", real")
+        yield self._call("cases/ID/resolve")
+        yield self._call("cases/ID/reopen")
+        yield "POST /api/v1/cases/ID/merge", merge
+        yield self._call("cases/ID/split-off")
+
+    def _answer(self) -> httpx2.Response:
+        form = {"do": "noise", "next": str(self.ids[-2])}
+        return self.ana.post(f"/cases/{self.ids.pop()}/act/", data=form, headers=HTMX)
+
+    def _auditing(self, verdict: str) -> Job:
+        waiting = f"SELECT id FROM triage_audit WHERE answered_at IS NULL LIMIT {ROUNDS}"
+        ids = [pk for (pk,) in self.desk.rows(waiting)]
+        return lambda: self.sam.post(f"/audits/{ids.pop()}/answer/", data={"do": verdict})
+
+    def _call(
+        self, path: str, body: Body | None = None, note: str = "", by: httpx2.Client | None = None
+    ) -> tuple[str, Job]:
+        return f"POST /api/v1/{path}{note}", partial(self._post, by or self.ana, path, body or {})
+
+    def _post(self, by: httpx2.Client, path: str, body: Body) -> httpx2.Response:
+        """ID stands for that of the last reply."""
+        path = path.replace("ID", str(self.last.get("id")))
+        return self._noted(by.post(f"/api/v1/{path}", json=body))
+
+    def _noted(self, response: httpx2.Response) -> httpx2.Response:
+        self.last = response.json()
+        return response
