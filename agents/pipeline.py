@@ -28,7 +28,7 @@ LEFT_OVER_AFTER = timedelta(seconds=0.5)
 def step() -> bool:
     """Do one batch of each stage, and say whether there was anything to do."""
     review = partial(reviews.judge_open, _changing, _judge)
-    return in_turn(_group, reviews.mark_neighbours, _judge_due, review)
+    return in_turn(_group, reviews.reopen_near_misses, reviews.mark_neighbours, _judge_due, review)
 
 
 def in_turn(*stages: Callable[[], object]) -> bool:

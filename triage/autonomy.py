@@ -1,9 +1,9 @@
 """How closers earn and lose the right to close, and the supervisors' switches."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import StrEnum
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.functions import Greatest
 
 from accounts.models import User
@@ -13,18 +13,15 @@ from common.errors import Conflict
 from common.prepared import prepared
 from trail import services as trail
 from trail.events import Event
-from triage import gate, lessons, lifecycle, neighbours, reviews, rights, signatures
+from triage import lessons, lifecycle, reviews, rights, signatures
 from triage.growing import ABSORBS_FOR
 from triage.models import Case, Lesson, Queue, Standing
 from triage.reviews import Of
 from triage.standing import paused_queues
 from triage.vocabulary import EARNED, Guard, Verdict
 
-# What a closer closed within this time of its miss, on any entity, is reopened.
-NEAR_A_MISS = timedelta(hours=1)
 # Noise verdicts, given since its miss, with which a pattern earns its way back.
 EARNS_BACK_AFTER = 5
-BATCH = 500
 
 
 class Switch(StrEnum):
@@ -109,12 +106,7 @@ def _suspend(missed: Case) -> None:
         fallen, queue_id=missed.queue_id, closer=missed.sampled_closer
     )
     _record(Event.SUSPENDED, standing, None)
-    around = Q(first_seen__lte=missed.last_seen + NEAR_A_MISS) | Q(key=missed.key)
-    closed = neighbours.auto_closed_since(missed.queue_id, missed.first_seen - NEAR_A_MISS)
-    while nearby := list(closed.filter(around, closer=missed.sampled_closer)[:BATCH]):
-        for case in nearby:
-            case.memo = {}
-        gate.settle([gate.Judgement(case, doubt=Guard.NEAR_MISS) for case in nearby])
+    reviews.reopen_near(missed)
     stop_absorbing(missed.queue_id)
 
 

@@ -142,6 +142,8 @@ def _decide(judgements: Sequence[Judgement], sample: Sample) -> list[trail.Draft
         case = judgement.case
         if judgement.assets:
             case.criticality = judgement.assets[0].criticality
+        if case.pk in standings.near_a_miss:
+            judgement = Judgement(case, doubt=Guard.NEAR_MISS)
         refusals = [(each, refusal(judgement, each, standings)) for each in judgement.closers]
         if allowed := [closer for closer, guard in refusals if guard is None]:
             # Grouping goes by the kind of closer, so that must not depend on which came first.

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
+from triage import selectors
 from triage.models import Case, Sighting
 from triage.placing import hour_of
 from triage.vocabulary import EARNED, Verdict
@@ -21,6 +22,8 @@ AFTER_ELSEWHERE = timedelta(minutes=45)
 AFTER_FOR_A_LIKE_TITLE = timedelta(hours=12)
 # What was already real on the same entity within a day is going on, and no news for its neighbours.
 STILL_GOING_ON = timedelta(days=1)
+# What a closer closed within this time of its miss, on any entity, is reopened.
+NEAR_A_MISS = timedelta(hours=1)
 
 
 class Real(NamedTuple):
@@ -73,13 +76,27 @@ def learned_closes_near(real: Case) -> QuerySet[Case]:
         hour__gte=hour_of(real.first_seen - BEFORE),
         hour__lte=hour_of(real.last_seen + AFTER_FOR_A_LIKE_TITLE),
     )
-    return auto_closed_since(real.queue_id, real.first_seen - BEFORE).filter(
+    return _auto_closed_since(real.queue_id, real.first_seen - BEFORE).filter(
         Q(first_seen__lte=real.last_seen + AFTER) | Q(pk__in=on_its_entities.values("case")),
         reason_code__in=EARNED,
     )
 
 
-def auto_closed_since(queue_id: int, moment: datetime) -> QuerySet[Case]:
+def name_miss(missed: Case) -> str:
+    """It holds the newest case's id, since its closer may be let close again at any time."""
+    return f"{missed.pk} {Case.objects.aggregate(id=Max('pk'))['id']} {missed.sampled_closer}"
+
+
+def closed_near_miss(name: str) -> QuerySet[Case]:
+    """What must be reopened, whatever the agents say."""
+    case_id, newest_id, closer = name.split(" ", 2)
+    missed = selectors.by_id(int(case_id))
+    around = Q(first_seen__lte=missed.last_seen + NEAR_A_MISS) | Q(key=missed.key)
+    closed = _auto_closed_since(missed.queue_id, missed.first_seen - NEAR_A_MISS)
+    return closed.filter(around, closer=closer, pk__lte=int(newest_id))
+
+
+def _auto_closed_since(queue_id: int, moment: datetime) -> QuerySet[Case]:
     # A case's last alert comes within the hour in which it closed, or a sender's time zone later.
     return Case.objects.filter(
         queue=queue_id,

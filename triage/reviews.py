@@ -1,16 +1,18 @@
 """Has many cases judged again, a batch at a time, so that asking costs the same however many."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import batched, count
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 
 from common import bulk, clock
 from common.prepared import prepared
 from common.wake import wake
-from triage import lifecycle, neighbours
+from triage import gate, lifecycle, neighbours
 from triage.models import Case, Review
-from triage.vocabulary import State
+from triage.vocabulary import Guard, State
 
 Of = Review.Of
 BATCH = 500
@@ -18,7 +20,9 @@ BATCH = 500
 AT_ONCE = 40
 PROGRESS = ["before", "asks_covered", "waits_since"]
 ASKED_AGAIN = '("of", subject) DO UPDATE SET asks = triage_review.asks + 1'
-_failures = {True: count(), False: count()}
+OF_OPEN_CASES = (Of.DESK, Of.QUEUE, Of.PATTERN)
+Kinds = tuple[Review.Of, ...]
+_failures: dict[Kinds, Iterator[int]] = defaultdict(count)
 
 
 def ask(of: Review.Of, subject: object = "") -> None:
@@ -30,16 +34,26 @@ def ask(of: Review.Of, subject: object = "") -> None:
         wake("agents.triage")
 
 
+def reopen_near(missed: Case) -> None:
+    """The first in the miss's own transaction, and any more by a review."""
+    subject = neighbours.name_miss(missed)
+    first = list(neighbours.closed_near_miss(subject)[:AT_ONCE])
+    _reopen(first)
+    if len(first) == AT_ONCE:
+        ask(Of.MISS, subject)
+
+
+def reopen_near_misses() -> bool:
+    return _advance(partial(_under_lock, _reopen), (Of.MISS,))
+
+
 def mark_neighbours() -> bool:
     """Make the next closed cases due, so that they reopen as late even if judging keeps failing."""
 
-    def mark(waiting: Sequence[Review]) -> None:
-        with lifecycle.changing_cases():
-            turn = Turn(waiting)
-            turn.cases.filter(due_at=None).update(due_at=clock.now())
-            turn.end()
+    def mark(cases: QuerySet[Case]) -> None:
+        cases.filter(due_at=None).update(due_at=clock.now())
 
-    return _advance(mark, of_closed=True)
+    return _advance(partial(_under_lock, mark), (Of.NEIGHBOURS,))
 
 
 def judge_open(
@@ -55,7 +69,7 @@ def judge_open(
         with lifecycle.changing_cases():
             turn.end()
 
-    return _advance(look, of_closed=False)
+    return _advance(look, OF_OPEN_CASES)
 
 
 class Turn:
@@ -83,30 +97,45 @@ class Turn:
         Review.objects.filter(pk__among=self._progress, before=0, asks=F("asks_covered")).delete()
 
 
-def _advance(work: Callable[[Sequence[Review]], None], *, of_closed: bool) -> bool:
-    if not (waiting := _waiting(of_closed=of_closed, most=BATCH)):
+def _under_lock(work: Callable[[QuerySet[Case]], None], waiting: Sequence[Review]) -> None:
+    with lifecycle.changing_cases():
+        turn = Turn(waiting)
+        work(turn.cases)
+        turn.end()
+
+
+def _reopen(cases: Iterable[Case]) -> None:
+    judgements = [gate.Judgement(case, doubt=Guard.NEAR_MISS) for case in cases]
+    for each in judgements:
+        each.case.memo = {}
+    gate.settle(judgements)
+
+
+def _advance(work: Callable[[Sequence[Review]], None], kinds: Kinds) -> bool:
+    if not (waiting := _waiting(kinds=kinds, most=BATCH)):
         return False
     try:
         work(waiting)
     except Exception:
         # The same batch may fail each time. So each failure gives another review a turn alone.
-        if waiting := list(_reviews(of_closed)):
-            work([waiting[next(_failures[of_closed]) % len(waiting)]])
+        if waiting := list(_reviews(kinds)):
+            work([waiting[next(_failures[kinds]) % len(waiting)]])
         raise
     return True
 
 
-def _reviews(of_closed: bool) -> QuerySet[Review]:
-    kind = Q(of=Of.NEIGHBOURS)
-    return Review.objects.filter(kind if of_closed else ~kind).order_by("waits_since", "pk")
+def _reviews(kinds: Kinds) -> QuerySet[Review]:
+    return Review.objects.filter(of__in=list(map(str, kinds))).order_by("waits_since", "pk")
 
 
 @prepared
-def _waiting(*, of_closed: bool, most: int) -> QuerySet[Review]:
-    return _reviews(of_closed)[:most]
+def _waiting(*, kinds: Kinds, most: int) -> QuerySet[Review]:
+    return _reviews(kinds)[:most]
 
 
 def _cases(review: Review) -> QuerySet[Case]:
+    if review.of == Of.MISS:
+        return neighbours.closed_near_miss(review.subject)
     if review.of == Of.NEIGHBOURS:
         return neighbours.learned_closes_near(Case.objects.get(pk=int(review.subject)))
     if review.of == Of.PATTERN:

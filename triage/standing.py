@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import cached_property
 
+from django.db.models import QuerySet
+
 from common import clock
-from triage import intrusions
-from triage.models import Audit, Case, Queue, Standing
+from common.prepared import prepared
+from triage import intrusions, neighbours
+from triage.models import Audit, Case, Queue, Review, Standing
 from triage.vocabulary import Criticality
 
 # A long weekend passes. After it, nobody is checking, so nothing learned may close.
@@ -21,6 +24,7 @@ YOUNG, IMPORTANT = 1.5, 2
 class Standings:
     def __init__(self, cases: Sequence[Case], closers: set[str]) -> None:
         self._queue_ids, self._closers = {case.queue_id for case in cases}, closers
+        self._closed_ids = [case.pk for case in cases if case.is_auto_closed]
 
     @cached_property
     def queues(self) -> dict[int, Queue]:
@@ -39,6 +43,15 @@ class Standings:
     def _under_attack(self) -> dict[int, set[str]]:
         return intrusions.entities_under_attack(self._queue_ids)
 
+    @cached_property
+    def near_a_miss(self) -> set[int]:
+        """The closed cases that the review of a miss has yet to reopen."""
+        found: set[int] = set()
+        for miss in _misses_in_review() if self._closed_ids else []:
+            near = neighbours.closed_near_miss(miss).filter(pk__among=self._closed_ids)
+            found.update(near.values_list("pk", flat=True))
+        return found
+
     def is_under_attack(self, case: Case) -> bool:
         attacked = self._under_attack.get(case.queue_id)
         return bool(attacked and attacked & intrusions.spellings(case.entity_list))
@@ -55,6 +68,11 @@ class Standings:
         if case.criticality >= Criticality.HIGH:
             chance *= IMPORTANT
         return min(1.0, round(chance, 6))
+
+
+@prepared
+def _misses_in_review() -> QuerySet[Review, str]:
+    return Review.objects.filter(of=Review.Of.MISS).values_list("subject", flat=True)
 
 
 def paused_queues(queue_ids: set[int]) -> set[int]:

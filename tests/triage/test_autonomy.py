@@ -1,9 +1,10 @@
 import pytest
+from django.db.models import Sum
 from pytest_django.asserts import assertContains, assertNotContains
 
 from agents import pipeline
 from tests.helpers import rule
-from triage import audits
+from triage import audits, reviews
 from triage.models import Audit, Closings, Standing
 
 
@@ -68,6 +69,26 @@ def test_a_miss_suspends_its_closer_reopens_what_it_closed_nearby_and_tells_supe
     desk.apply(rules=[rule("true", "all")])
     assert guards(held, nearby) == ["closed", "near_miss"]
     assertNotContains(desk.browser("sam").get("/trail/"), "A miss:")
+
+
+@pytest.mark.by_database
+def test_a_miss_in_a_storm_reopens_all_near_it_whatever_happens_meanwhile(desk, monkeypatch):
+    monkeypatch.setattr(reviews, "AT_ONCE", 2)
+    monkeypatch.setattr(reviews, "BATCH", 2)
+    desk.apply(rules=[rule("true")])
+    missed, *nearby = (desk.alert(host=f"h{n}") for n in range(8))
+    assert missed.closer == "rule:known"
+
+    desk.verdict(missed, "real")
+
+    assert [case.guard for case in desk.cases()].count("near_miss") == 2
+    # The rule starts afresh, and another covers these too. Both may close only what is new.
+    desk.apply(rules=[rule('host == "new"'), rule('host.startsWith("h")', "overlapping")])
+    for _ in range(2):
+        desk.post([{"title": "Disk full", "host": host} for host in ("h3", "h4", "new")])
+        pipeline.step()
+    assert guards(*nearby, desk.alert(host="new")) == ["near_miss"] * 7 + ["closed"]
+    assert Closings.objects.aggregate(closed=Sum("cases")) == {"closed": 2}
 
 
 def test_a_suspended_rule_starts_again_when_its_condition_changes_and_not_before(desk):

@@ -5,6 +5,8 @@ from django.db.models import Min
 
 import common.clock
 
+KINDS = ["desk", "queue", "pattern", "neighbours", "miss"]
+
 
 def keep_one_of_each(apps: Any, editor: Any) -> None:
     """It begins again, and so covers all that the others had yet to do."""
@@ -20,6 +22,12 @@ class Migration(migrations.Migration):
     operations = [
         migrations.RunPython(keep_one_of_each, migrations.RunPython.noop),
         migrations.RemoveConstraint("review", "one_review_waits"),
+        migrations.AlterField(
+            "review",
+            "of",
+            models.CharField(max_length=10, choices=[(kind, kind.title()) for kind in KINDS]),
+        ),
+        migrations.AlterField("review", "subject", models.TextField()),
         migrations.AddField("review", "asks", models.BigIntegerField(default=1)),
         migrations.AddField("review", "asks_covered", models.BigIntegerField(default=0)),
         migrations.AddField(

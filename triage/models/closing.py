@@ -104,9 +104,11 @@ class Review(models.Model):
         PATTERN = "pattern"
         # The learned closes around a real case.
         NEIGHBOURS = "neighbours"
+        # What a closer closed around its miss.
+        MISS = "miss"
 
     of = models.CharField(max_length=10, choices=Of)
-    subject = models.CharField(max_length=32)
+    subject = models.TextField()
     # This pass has yet to do the cases with lower ids than this. Zero until it has begun.
     before = models.BigIntegerField(default=0)
     # How often it has been asked for, now and when this pass began. One more pass serves the rest.
