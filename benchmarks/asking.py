@@ -40,7 +40,7 @@ PAGES = (
 CALLS = (
     "cases cases?state=open cases?state=closed cases?limit=200 cases?q=proxy cases?q=absent "
     "cases?q=host-2- cases?q=host-1-123 cases/{case} proposals/{proposal} actions "
-    "queues/main/misses runbooks?q=disk requests/{request}"
+    "queues/main/misses runbooks?q=disk requests/{request} openapi.json docs"
 ).split()
 MORE_CONFIG = {
     "queues": [{"name": "side", "analysts": ["a"], "supervisors": ["s"], "takes_requests": True}],

@@ -1,6 +1,7 @@
 """The REST API: each app's routes, and one shape for every refusal."""
 
 import logging
+from functools import cached_property
 
 from django.conf import settings
 from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent
@@ -10,6 +11,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.openapi.schema import OpenAPISchema
 
 from agents.api import router as agents
 from approvals.api import router as approvals
@@ -29,7 +31,18 @@ logger = logging.getLogger(__name__)
 
 FAULTS_NAMED = 20
 
-api = NinjaAPI(title="Watchdesk", version="1", auth=UserBearer(), parser=LimitedParser())
+
+class Api(NinjaAPI):
+    def get_openapi_schema(self, **_: object) -> OpenAPISchema:
+        """Anyone may ask for it, and django-ninja would build it anew each time."""
+        return self._description
+
+    @cached_property
+    def _description(self) -> OpenAPISchema:
+        return super().get_openapi_schema()
+
+
+api = Api(title="Watchdesk", version="1", auth=UserBearer(), parser=LimitedParser())
 api.add_router("", triage)
 api.add_router("", team)
 api.add_router("", requests)

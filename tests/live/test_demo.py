@@ -11,11 +11,6 @@ PROGRAM = os.environ.get("TEST_INSTALLED_WATCHDESK", WATCHDESK)
 pytestmark = pytest.mark.any_size
 
 
-def start(live):
-    live.env["DATABASE_URL"] = f"postgresql://127.0.0.1:{free_port()}/never"
-    live.start("demo", PROGRAM)
-
-
 def sign_in_as(live, name):
     live.http.cookies.clear()
     form = live.http.get("/accounts/login/").text
@@ -23,8 +18,9 @@ def sign_in_as(live, name):
     live.http.post("/accounts/login/", data={"name": name, "csrfmiddlewaretoken": csrf})
 
 
-def test_the_demo_is_lived_in_and_touches_no_real_desk(live):
-    start(live)
+def test_the_demo_is_lived_in_acts_on_its_sandbox_and_touches_no_real_desk(live, new_page):
+    live.env["DATABASE_URL"] = f"postgresql://127.0.0.1:{free_port()}/never"
+    live.start("demo", PROGRAM)
 
     sign_in_as(live, "ana")
     assert ">learned</span>" in live.http.get("/queues/security/?tab=auto&q=firewall").text
@@ -43,17 +39,14 @@ def test_the_demo_is_lived_in_and_touches_no_real_desk(live):
     }.items():
         assert words in live.http.get(path).text, path
     assert int(re.search(r'id="count-audits"[^>]*>(\d+)', live.http.get("/sidebar/").text)[1]) <= 5
-    assert live.stop() == 0
-    assert not (live.folder / "home").exists()
 
-
-def test_one_click_signs_in_and_an_approval_reaches_the_sandbox(live, new_page):
-    start(live)
     page = new_page(live.url)
-
     page.get_by_role("button", name="as a supervisor").click()
     page.get_by_role("link", name="Erase every file on laptop-114").click()
     page.get_by_role("button", name="Approve and run").click()
     page.get_by_role("link", name="Sandbox target").click()
-
     expect(page.locator("li", has_text="Erase every file on laptop-114")).to_have_count(1)
+
+    page.close()
+    assert live.stop() == 0
+    assert not (live.folder / "home").exists()

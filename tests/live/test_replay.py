@@ -50,7 +50,7 @@ def seen(rows, outcomes, some):
     ]
 
 
-def test_attacks_under_familiar_titles_reach_a_person_and_unseen_labels_change_nothing(live):
+def test_attacks_under_familiar_titles_reach_a_person_whatever_the_other_labels(live):
     live.env["DATABASE_URL"] = f"postgresql://127.0.0.1:{free_port()}/never"
     rows, attacks = history()
 
@@ -69,10 +69,8 @@ def test_attacks_under_familiar_titles_reach_a_person_and_unseen_labels_change_n
     assert replay(live, flipped) == outcomes
     assert "It closed because: Called noise" in live.summary
 
-
-def test_one_wrong_verdict_in_twenty_costs_work_and_hides_no_attack(live):
-    rows, attacks = history()
-    right = replay(live, rows)
+    # One wrong verdict in twenty costs work, and hides no attack.
+    right = outcomes
     random, other = Random(5), {"noise": "real", "real": "noise"}
     wrong = [[*row[:3], other[row[3]] if random.random() < 0.05 else row[3]] for row in rows]
 
