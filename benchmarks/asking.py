@@ -23,19 +23,18 @@ QUEUE_VIEWS = (
     "tab=auto&q=proxy tab=late&q=proxy tab=mine&q=host-2- severity=critical&q=proxy"
 ).split()
 PAGES = (
-    "/ /inbox/ /notices/ /sidebar/ /dashboard/main/ /handover/main/ /queues/main/batch/ "
+    "/inbox/ /notices/ /sidebar/ /dashboard/main/ /handover/main/ /queues/main/batch/ "
     "/queues/main/arrivals/?loaded={now} /queues/main/?after={case} /entity/?name=host-1-123 "
-    "/cases/{case}/ /cases/{case}/split/ /cases/{case}/record/ /cases/{case}/choices/ /approvals/ "
-    "/approvals/{proposal}/ /approvals/new/?case={case} /audits/ /misses/main/ /rules/ "
-    "/rules/new/?case={case} /sources/ /sources/feed/ /sources/feed/mapping/ /upload/ /agents/ "
-    "/runbooks/?q=disk /requests/ /trail/ /trail/?kind=proposal /trail/?who=ana "
-    "/trail/?case={case} /exports/ /profile/ /people/ /admin/ /admin/config/queues/ /healthz "
-    "/cases/{case}/activity/ /cases/{case}/advice/?part=investigation /rules/1/ "
-    "/requests/{request}/ "
-    "/cases/{case}/alerts/?after={alert} /approvals/{proposal}/edit/ /audits/{audit}/ /misses/ "
-    "/dashboard/ /handover/ /profile/tokens/ /accounts/login/ /accounts/password/ /admin/start/ "
-    "/accounts/second-factor/ /accounts/second-factor/totp/activate/ /admin/tokens/ /healthz/web "
-    "/admin/config/sources/item/?name=feed /admin/config/actions/item/?name=act /admin/desk.yaml"
+    "/cases/{case}/ /cases/{case}/split/ /cases/{case}/record/ /cases/{case}/choices/ "
+    "/cases/{case}/activity/ /cases/{case}/alerts/?after={alert} /approvals/ "
+    "/approvals/{proposal}/ /approvals/{proposal}/edit/ /approvals/new/?case={case} /audits/ "
+    "/audits/{audit}/ /misses/main/ /rules/ /rules/1/ /rules/new/?case={case} /sources/ "
+    "/sources/feed/ /sources/feed/mapping/ /upload/ /agents/ /runbooks/?q=disk /requests/ "
+    "/requests/{request}/ /trail/ /trail/?kind=proposal /trail/?who=ana /trail/?case={case} "
+    "/exports/ /profile/ /profile/tokens/ /accounts/password/ /accounts/second-factor/ "
+    "/accounts/confirm/ /people/ /admin/ /admin/start/ /admin/tokens/ "
+    "/admin/config/queues/ /admin/config/sources/item/?name=feed /admin/desk.yaml "
+    "/admin/config/actions/item/?name=act /healthz /healthz/web"
 ).split()
 CALLS = (
     "cases cases?state=open cases?state=closed cases?limit=200 cases?q=proxy cases?q=absent "
@@ -93,7 +92,11 @@ class Asker:
         }
         paths = [*(f"/queues/main/?{view}" for view in QUEUE_VIEWS), *PAGES]
         for path in *paths, *(f"/api/v1/{call}" for call in CALLS):
-            yield path, partial(self.sam.get, path.format(**subjects))
+            yield path, partial(_read, self.sam, path.format(**subjects))
+        advice = f"/cases/{self.case}/advice/?part=investigation"
+        yield "A case's advice", partial(_read, self.sam, advice, HTMX)
+        stranger = httpx2.Client(base_url=self.sam.base_url)
+        yield "/accounts/login/", partial(_read, stranger, "/accounts/login/")
 
     def upheavals(self) -> Jobs:
         """Each has much of the desk judged again, which takes minutes. So they come last."""
@@ -206,3 +209,8 @@ class Asker:
     def _noted(self, response: httpx2.Response) -> httpx2.Response:
         self.last = response.json()
         return response
+
+
+def _read(by: httpx2.Client, path: str, headers: dict[str, str] | None = None) -> httpx2.Response:
+    """It raises for a redirect too, which would pass for a quick page."""
+    return by.get(path, headers=headers).raise_for_status()

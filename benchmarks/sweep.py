@@ -13,6 +13,8 @@ from benchmarks import filling
 from benchmarks.asking import ROUNDS, Asker, Jobs
 from benchmarks.harness import Desk, milliseconds, scratch_desk
 
+ONCE = "A miss, timed once"
+
 
 def commands(desk: Desk) -> Iterator[tuple[str, float]]:
     config = desk.home / "desk.yaml"
@@ -38,7 +40,7 @@ def measure(desks: list[Desk]) -> dict[str, list[float]]:
 
 def _last_of_all(asker: Asker) -> dict[str, float]:
     times = {name: took for name, (took,) in in_rounds([asker.upheavals()]).items()}
-    times["A miss, once"] = milliseconds(asker.miss(), 1)[0]
+    times[ONCE] = milliseconds(asker.miss(), 1)[0]
     asker.desk.stop()
     return times
 
@@ -68,7 +70,8 @@ def main() -> None:
                 for cases in options.cases
             ]
             rows = measure(desks)
-            slowest, growth = max(map(max, rows.values())), [t[-1] / t[0] for t in rows.values()]
+            medians = [times for name, times in rows.items() if name != ONCE]
+            slowest, growth = max(map(max, medians)), [each[-1] / each[0] for each in medians]
             for alike in zip(*map(commands, desks), strict=True):
                 rows[alike[0][0]] = [took for _, took in alike]
         heads = [f"Median ms, {size}", *(f"{cases:,}" for cases in options.cases), "Growth"]
