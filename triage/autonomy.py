@@ -129,7 +129,7 @@ def stop_absorbing(queue_id: int) -> None:
     """Cases that are closed and can still grow go back to the gate with their next alert."""
     lately = clock.now() - ABSORBS_FOR
     closed = Case.objects.filter(queue=queue_id, closer__gt="", closed_at__gte=lately)
-    closed.filter(rejudge_at_count__gt=1).update(rejudge_at_count=0)
+    closed.filter(reason_code__in=EARNED, rejudge_at_count__gt=1).update(rejudge_at_count=0)
 
 
 def _record(event: Event, standing: Standing, actor: User | None, why: str = "") -> None:

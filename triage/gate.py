@@ -35,7 +35,7 @@ class Closer:
     written_for: frozenset[str] = frozenset()
     # Past this time it no longer covers a case that still fires.
     until: datetime | None = None
-    # Up to this many alerts, more of the same would not change its mind.
+    # Up to this many alerts, more of the same would not change a learned one's mind.
     holds_to: int = 0
 
     @property
@@ -156,14 +156,10 @@ def _decide(judgements: Sequence[Judgement], sample: Sample) -> list[trail.Draft
                 case.queue = standings.queues[case.queue_id]
                 sample.remove(case)
             case.advised = any(guard == Guard.ADVISING for _, guard in refusals)
-            first = refusals[0] if refusals else (None, judgement.doubt or _lasting_guard(case))
+            first = refusals[0] if refusals else (None, judgement.doubt)
             entries += _leave_to_a_person(case, *first)
         case.due_at, case.judged_version = None, case.version
     return entries
-
-
-def _lasting_guard(case: Case) -> Guard | None:
-    return Guard.NEAR_MISS if case.guard == Guard.NEAR_MISS else None
 
 
 def _close(case: Case, closer: Closer, chance: float, sample: Sample) -> list[trail.Draft]:
@@ -175,12 +171,15 @@ def _close(case: Case, closer: Closer, chance: float, sample: Sample) -> list[tr
             lifecycle.entry(Event.CASE_AUTO_CLOSED, case, why=closer.reason, closer=closer.name)
         )
     case.advised = False
-    case.rejudge_at_count, case.rejudge_at = closer.holds_to + 1, closer.until
+    case.rejudge_at_count = 1 + (closer.holds_to if closer.is_learned else 0)
+    case.rejudge_at = closer.until
     return entries
 
 
 def _leave_to_a_person(case: Case, closer: Closer | None, guard: Guard | None) -> list[trail.Draft]:
     entries = []
+    # The others are worked out afresh each time. This one would be lost if another took its place.
+    guard = Guard.NEAR_MISS if case.guard == Guard.NEAR_MISS else guard
     if case.is_closed:
         why = f"It was judged again, and {case.closer} no longer covers it."
         if case.reason_code == ReasonCode.SOURCE_RESOLVED and closer is None:

@@ -1,5 +1,6 @@
 """What counts as near a real case. It keeps new cases open, and reopens those already closed."""
 
+import json
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,7 +9,6 @@ from typing import NamedTuple
 
 from django.db.models import Max, Q, QuerySet
 
-from triage import selectors
 from triage.models import Case, Sighting
 from triage.placing import hour_of
 from triage.vocabulary import EARNED, Verdict
@@ -82,18 +82,20 @@ def learned_closes_near(real: Case) -> QuerySet[Case]:
     )
 
 
-def name_miss(missed: Case) -> str:
-    """It holds the newest case's id, since its closer may be let close again at any time."""
-    return f"{missed.pk} {Case.objects.aggregate(id=Max('pk'))['id']} {missed.sampled_closer}"
+def around_miss(missed: Case) -> str:
+    """As things stand now: the case may yet be split, and its closer be let close again."""
+    since, until = missed.first_seen - NEAR_A_MISS, missed.last_seen + NEAR_A_MISS
+    newest_id = Case.objects.aggregate(id=Max("pk"))["id"]
+    bounds = [since.isoformat(), until.isoformat(), newest_id]
+    return json.dumps([missed.queue_id, missed.sampled_closer, missed.key, *bounds])
 
 
-def closed_near_miss(name: str) -> QuerySet[Case]:
+def closed_near_miss(around: str) -> QuerySet[Case]:
     """What must be reopened, whatever the agents say."""
-    case_id, newest_id, closer = name.split(" ", 2)
-    missed = selectors.by_id(int(case_id))
-    around = Q(first_seen__lte=missed.last_seen + NEAR_A_MISS) | Q(key=missed.key)
-    closed = _auto_closed_since(missed.queue_id, missed.first_seen - NEAR_A_MISS)
-    return closed.filter(around, closer=closer, pk__lte=int(newest_id))
+    queue_id, closer, key, since, until, newest_id = json.loads(around)
+    near = Q(first_seen__lte=datetime.fromisoformat(until)) | Q(key=key)
+    closed = _auto_closed_since(queue_id, datetime.fromisoformat(since))
+    return closed.filter(near, closer=closer, pk__lte=newest_id)
 
 
 def _auto_closed_since(queue_id: int, moment: datetime) -> QuerySet[Case]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import batched, count
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from common import bulk, clock
 from common.prepared import prepared
@@ -22,6 +22,8 @@ PROGRESS = ["before", "asks_covered", "waits_since"]
 ASKED_AGAIN = '("of", subject) DO UPDATE SET asks = triage_review.asks + 1'
 OF_OPEN_CASES = (Of.DESK, Of.QUEUE, Of.PATTERN)
 Kinds = tuple[Review.Of, ...]
+Choose = Callable[[QuerySet[Case]], Sequence[int]]
+Work = Callable[[QuerySet[Case]], None]
 _failures: dict[Kinds, Iterator[int]] = defaultdict(count)
 
 
@@ -36,7 +38,7 @@ def ask(of: Review.Of, subject: object = "") -> None:
 
 def reopen_near(missed: Case) -> None:
     """The first in the miss's own transaction, and any more by a review."""
-    subject = neighbours.name_miss(missed)
+    subject = neighbours.around_miss(missed)
     first = list(neighbours.closed_near_miss(subject)[:AT_ONCE])
     _reopen(first)
     if len(first) == AT_ONCE:
@@ -44,32 +46,27 @@ def reopen_near(missed: Case) -> None:
 
 
 def reopen_near_misses() -> bool:
-    return _advance(partial(_under_lock, _reopen), (Of.MISS,))
+    def listed(cases: QuerySet[Case]) -> list[int]:
+        return list(cases.values_list("pk", flat=True))
+
+    return _advance(partial(_in_parts, listed, Q(closer__gt=""), _reopen), (Of.MISS,))
 
 
 def mark_neighbours() -> bool:
     """Make the next closed cases due, so that they reopen as late even if judging keeps failing."""
 
-    def mark(cases: QuerySet[Case]) -> None:
-        cases.filter(due_at=None).update(due_at=clock.now())
-
-    return _advance(partial(_under_lock, mark), (Of.NEIGHBOURS,))
-
-
-def judge_open(
-    changing: Callable[[QuerySet[Case]], Sequence[int]], judge: Callable[[QuerySet[Case]], None]
-) -> bool:
-    """Most would stay as they are. `changing` names the others, and nobody waits while it looks."""
-
-    def look(waiting: Sequence[Review]) -> None:
-        turn = Turn(waiting)
-        for ids in batched(changing(turn.cases), AT_ONCE, strict=False):
-            with lifecycle.changing_cases():
-                judge(lifecycle.waiting().filter(pk__among=ids).order_by("pk"))
+    def mark(waiting: Sequence[Review]) -> None:
         with lifecycle.changing_cases():
+            turn = Turn(waiting)
+            turn.cases.filter(due_at=None).update(due_at=clock.now())
             turn.end()
 
-    return _advance(look, OF_OPEN_CASES)
+    return _advance(mark, (Of.NEIGHBOURS,))
+
+
+def judge_open(changing: Choose, judge: Work) -> bool:
+    """Most would stay as they are, and `changing` names the others."""
+    return _advance(partial(_in_parts, changing, Q(closed_at=None), judge), OF_OPEN_CASES)
 
 
 class Turn:
@@ -97,10 +94,13 @@ class Turn:
         Review.objects.filter(pk__among=self._progress, before=0, asks=F("asks_covered")).delete()
 
 
-def _under_lock(work: Callable[[QuerySet[Case]], None], waiting: Sequence[Review]) -> None:
+def _in_parts(choose: Choose, still: Q, work: Work, waiting: Sequence[Review]) -> None:
+    """Nobody waits while it chooses, so people may have answered some by the time of the work."""
+    turn = Turn(waiting)
+    for ids in batched(choose(turn.cases), AT_ONCE, strict=False):
+        with lifecycle.changing_cases():
+            work(Case.objects.filter(still, pk__among=ids).order_by("pk"))
     with lifecycle.changing_cases():
-        turn = Turn(waiting)
-        work(turn.cases)
         turn.end()
 
 

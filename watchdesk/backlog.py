@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Model, OuterRef, QuerySet, Subquery
+from django.db.models import Model, OuterRef, Q, QuerySet, Subquery
 
 from agents.models import Run
 from approvals.models import Proposal
@@ -12,7 +12,7 @@ from common.models import Lane
 from console.models import Delivery
 from console.notify.heartbeat import STALLED_AFTER
 from trail.models import Entry, News, Unsealed
-from triage import grouping
+from triage import grouping, reviews
 from triage.models import Case, Lookup, Request, Review
 
 # Counting on past this would tell nobody anything more.
@@ -32,10 +32,12 @@ PACED = {"deliveries", "lookups", "reviews", "runs"}
 
 
 def stages() -> list[Stage]:
+    of_open = Q(of__in=reviews.OF_OPEN_CASES)
     return [
         _in_line("grouping", Lane.TRIAGE, grouping.ungrouped(), "received_at"),
         _timed("judging", Lane.TRIAGE, Case.objects.all(), "due_at"),
-        _timed("reviews", Lane.TRIAGE, Review.objects.all(), "waits_since"),
+        _timed("reopening", Lane.TRIAGE, Review.objects.exclude(of_open), "waits_since"),
+        _timed("reviews", Lane.TRIAGE, Review.objects.filter(of_open), "waits_since"),
         _timed("case_deadlines", Lane.TRIAGE, Case.objects.all(), "wake_at"),
         _timed("proposal_deadlines", Lane.TRIAGE, Proposal.objects.all(), "deadline"),
         _in_line("sealing", Lane.TRIAGE, Unsealed.objects.all(), _of(Entry, "at")),

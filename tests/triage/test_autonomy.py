@@ -2,9 +2,9 @@ import pytest
 from django.db.models import Sum
 from pytest_django.asserts import assertContains, assertNotContains
 
-from agents import pipeline
+from agents import coordinator, pipeline
 from tests.helpers import rule
-from triage import audits, reviews
+from triage import audits, reshaping, reviews
 from triage.models import Audit, Closings, Standing
 
 
@@ -89,6 +89,41 @@ def test_a_miss_in_a_storm_reopens_all_near_it_whatever_happens_meanwhile(desk, 
         pipeline.step()
     assert guards(*nearby, desk.alert(host="new")) == ["near_miss"] * 7 + ["closed"]
     assert Closings.objects.aggregate(closed=Sum("cases")) == {"closed": 2}
+
+
+def test_splitting_a_miss_does_not_narrow_what_it_reopens(desk, monkeypatch):
+    monkeypatch.setattr(reviews, "AT_ONCE", 1)
+    desk.apply(rules=[rule("true")])
+    missed = desk.alert("Login from 10.1.1.1")
+    desk.wait(minutes=50)
+    assert desk.alert("Login from 10.1.1.2") == missed
+    desk.wait(minutes=40)
+    nearby = [desk.alert(host=host) for host in "abc"]
+
+    desk.verdict(missed, "real")
+    reshaping.split(missed.pk, [missed.alerts.latest("pk").series], actor=desk.user("ana"))
+
+    assert guards(*nearby) == ["near_miss"] * 3
+
+
+@pytest.mark.parametrize("meanwhile", ["claim", "failure"])
+def test_no_passing_guard_ends_the_hold_on_a_case_near_a_miss(desk, monkeypatch, meanwhile):
+    desk.apply(rules=[rule("true")])
+    missed, nearby = desk.alert(), desk.alert(host="b")
+    desk.verdict(missed, "real")
+    with monkeypatch.context() as patch:
+        if meanwhile == "claim":
+            desk.call("ben", f"/cases/{nearby.pk}/claim", {})
+        else:
+            patch.setattr(coordinator, "AGENTS", None)
+        desk.apply(rules=[rule('host == "b"', "other")])
+        pipeline.drain()
+    desk.wait(hours=3)
+    desk.work()
+
+    desk.apply(rules=[rule('host == "b"', "third")])
+
+    assert (guards(nearby), nearby.claimed_by) == (["near_miss"], None)
 
 
 def test_a_suspended_rule_starts_again_when_its_condition_changes_and_not_before(desk):

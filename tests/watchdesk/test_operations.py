@@ -15,6 +15,7 @@ from tests.helpers import ROOT, rule
 from tests.live.desk import LiveDesk, free_port
 from trail import chain
 from trail.models import Entry
+from watchdesk import backlog
 from watchdesk.doctor import desk as checks
 from watchdesk.management.commands import secret
 
@@ -42,6 +43,7 @@ def test_metrics_need_their_own_token(desk, settings):
 def test_metrics_and_doctor_show_a_worker_that_beats_and_does_no_work(desk, settings):
     settings.METRICS_TOKEN = TOKEN
     desk.propose()
+    desk.verdict(desk.alert("Shell opened"), "real")
     desk.post({"title": "Disk full"})
     desk.post(b"unreadable")
     desk.apply(rules=[rule("false")])
@@ -54,11 +56,13 @@ def test_metrics_and_doctor_show_a_worker_that_beats_and_does_no_work(desk, sett
         "worker_stalled triage": 1,
         "lag_seconds grouping": 3660,
         "lag_seconds reviews": 3660,
+        "lag_seconds reopening": 3660,
         "overdue_deadlines proposal": 1,
         "dead_letters alert": 1,
         "proposals pending": 1,
     }
     assert scrape().items() >= stuck.items()
+    assert "reopening" in {stage.name for stage in backlog.stalled(backlog.stages())}
     assert "3,660 s for grouping" in " ".join(map(str, checks.workers()))
 
     pipeline.drain()
@@ -66,7 +70,7 @@ def test_metrics_and_doctor_show_a_worker_that_beats_and_does_no_work(desk, sett
     chain.seal()
     after = scrape()
     assert after["worker_stalled triage"] == after["overdue_deadlines proposal"] == 0
-    assert after["open_cases security"] == after["alerts_total security"] == 1
+    assert after["open_cases security"] == after["alerts_total security"] == 2
     used = re.findall(r"watchdesk_(\w+)", (ROOT / "examples/prometheus-rules.yaml").read_text())
     assert set(used) <= {name.split()[0] for name in after}
 
