@@ -32,17 +32,32 @@ PAGES = (
     "/sources/feed/ /sources/feed/mapping/ /upload/ /agents/ /runbooks/?q=disk /requests/ "
     "/requests/{request}/ /trail/ /trail/?kind=proposal /trail/?who=ana /trail/?case={case} "
     "/exports/ /profile/ /profile/tokens/ /accounts/password/ /accounts/second-factor/ "
-    "/accounts/confirm/ /people/ /admin/ /admin/start/ /admin/tokens/ "
-    "/admin/config/queues/ /admin/config/sources/item/?name=feed /admin/desk.yaml "
-    "/admin/config/actions/item/?name=act /healthz /healthz/web"
+    "/accounts/confirm/ /trail/?kind=intake /trail/?kind=audit /trail/?who=ida /healthz "
+    "/healthz/web"
+).split()
+OF_AN_ADMINISTRATOR = (
+    "/people/ /admin/ /admin/start/ /admin/tokens/ /admin/config/queues/ /admin/desk.yaml "
+    "/admin/config/sources/item/?name=feed /admin/config/actions/item/?name=act /trail/ "
+    "/trail/?kind=config /api/v1/cases /api/v1/cases?state=open /api/v1/cases?q=proxy"
 ).split()
 CALLS = (
     "cases cases?state=open cases?state=closed cases?limit=200 cases?q=proxy cases?q=absent "
     "cases?q=host-2- cases?q=host-1-123 cases/{case} proposals/{proposal} actions "
     "queues/main/misses runbooks?q=disk requests/{request} openapi.json docs"
 ).split()
-MORE_CONFIG = {
-    "queues": [{"name": "side", "analysts": ["a"], "supervisors": ["s"], "takes_requests": True}],
+# Asked by someone who sees only a small queue, whose few cases a poor plan would hunt for.
+OF_A_SMALL_QUEUE = (
+    "/sidebar/ /inbox/ /audits/ /trail/ /agents/ /rules/new/?queue=side /trail/?kind=case "
+    "/dashboard/side/ /handover/side/ /misses/side/ /queues/side/ /queues/side/?tab=all "
+    "/queues/side/?tab=auto /queues/side/?q=proxy /queues/side/?q=host-2- /queues/side/?q=z "
+    "/queues/side/?severity=high /queues/side/?tab=all&source=feed /api/v1/cases "
+    "/api/v1/cases?state=open /api/v1/cases?state=closed /api/v1/cases?q=proxy"
+).split()
+MORE_CONFIG: dict[str, list[dict[str, Any]]] = {
+    "users": [{"name": "ida", "groups": ["i"]}, {"name": "ada"}],
+    "queues": [
+        {"name": "side", "analysts": ["a"], "supervisors": ["s", "i"], "takes_requests": True}
+    ],
     "actions": [
         {
             "name": "own",
@@ -61,7 +76,7 @@ Body = dict[str, Any]
 class Asker:
     def __init__(self, desk: Desk) -> None:
         desk.apply(MORE_CONFIG)
-        desk.run("invite", "sam", "--admin")
+        desk.run("invite", "ada", "--admin")
         self.desk, self.ana, self.sam = desk, desk.signed_in("ana"), desk.signed_in("sam")
         newest = "SELECT id FROM triage_case WHERE state = 'open' ORDER BY id DESC LIMIT 400"
         self.ids = [pk for (pk,) in desk.rows(newest)]
@@ -95,6 +110,11 @@ class Asker:
             yield path, partial(_read, self.sam, path.format(**subjects))
         advice = f"/cases/{self.case}/advice/?part=investigation"
         yield "A case's advice", partial(_read, self.sam, advice, HTMX)
+        ida, ada = self.desk.signed_in("ida"), self.desk.signed_in("ada")
+        for path in OF_AN_ADMINISTRATOR:
+            yield f"{path}, for an administrator", partial(_read, ada, path)
+        for path in OF_A_SMALL_QUEUE:
+            yield f"{path}, for a small queue", partial(_read, ida, path)
         stranger = httpx2.Client(base_url=self.sam.base_url)
         yield "/accounts/login/", partial(_read, stranger, "/accounts/login/")
 
