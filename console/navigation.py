@@ -31,8 +31,8 @@ def in_line(queue: Queue) -> str:
     return _spelled(sum(_in_line(queue.pk)))
 
 
-def _some(rows: QuerySet[Any]) -> QuerySet[Any, Any]:
-    return rows.order_by().values("pk")[: COUNT_LIMIT + 1]
+def _some(rows: QuerySet[Any], *order: str) -> QuerySet[Any, Any]:
+    return rows.order_by(*order).values("pk")[: COUNT_LIMIT + 1]
 
 
 def _spelled(number: int) -> str:
@@ -102,7 +102,8 @@ class Navigation:
 
 @prepared
 def _in_line(queue_id: int) -> QuerySet[Queue, int]:
-    cases = _some(lifecycle.in_line().filter(queue=queue_id))
+    # Asked in no order, a planner may read every case to find that a small queue has few.
+    cases = _some(lifecycle.in_line().filter(queue=queue_id), "-priority")
     number = Subquery(cases, template="(SELECT count(*) FROM (%(subquery)s) AS counted)")
     return Queue.objects.filter(pk=queue_id).order_by().values_list(number, flat=True)
 

@@ -1,8 +1,10 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
+from itertools import chain
 from typing import Literal
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User, users_by_id
 from common.prepared import prepared
@@ -34,10 +36,25 @@ def lines(entries: Iterable[Entry]) -> list[Line]:
 
 def visible_entries(user: User) -> QuerySet[Entry]:
     """Not those of a case that `user` has yet to audit, which would say why it closed."""
-    entries = Entry.objects.exclude(Exists(audits.owed_by(user).filter(case=OuterRef("case_id"))))
-    if user.sees_whole_desk:
-        return entries
-    return entries.filter(queue_id__in=[queue.pk for queue in rights.queues_of(user)])
+    entries = _unblinded(user)
+    return entries if user.sees_whole_desk else entries.filter(queue_id__in=rights.ids_of(user))
+
+
+def newest(user: User, wanted: Q, most: int) -> list[Line]:
+    """Of the visible entries. Asked for several queues at once, SQLite sorts all that they hold."""
+    ids = _unblinded(user).filter(wanted).order_by("-pk").values_list("pk", flat=True)
+    parts = [ids] if user.sees_whole_desk else [ids.filter(queue_id=q) for q in rights.ids_of(user)]
+    found = nlargest(most, chain(*(part[:most] for part in parts)))
+    return lines(_with_ids(found))
+
+
+@prepared
+def _with_ids(ids: Collection[int]) -> QuerySet[Entry]:
+    return Entry.objects.filter(pk__among=ids).select_related("note").order_by("-pk")
+
+
+def _unblinded(user: User) -> QuerySet[Entry]:
+    return Entry.objects.exclude(Exists(audits.owed_by(user).filter(case=OuterRef("case_id"))))
 
 
 def latest(limit: int, about: Literal["case", "proposal"], ids: Sequence[int]) -> list[Line]:

@@ -21,7 +21,7 @@ from triage.vocabulary import State, Verdict
 router = Router(tags=["triage"])
 # Served where PagerDuty has it, for tools that let only the host be changed.
 pagerduty = Router()
-PAGE, PAGE_LIMIT = 50, 200
+PAGE, PAGE_LIMIT = 50, selectors.NEWEST - 1
 CURSOR = "[0-9]{0,18}"
 ANY_BODY: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
 
@@ -160,10 +160,13 @@ def _respond(reply: webhook.Reply) -> HttpResponse:
 def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]:
     """Newest first. Pass `next` as `cursor` for the following page."""
     require_known_parameters(request, query)
-    cases = selectors.visible_cases(request.auth)
-    if query.state:
+    cases, before = selectors.visible_cases(request.auth), int(query.cursor or LAST_ID)
+    if not (query.q.split() or request.auth.sees_whole_desk):
+        ids = selectors.newest_ids(request.auth, query.state, before)
+        cases = Case.objects.filter(pk__among=ids[: query.limit + 1])
+    elif query.state:
         cases = cases.filter(state=query.state)
-    cases = search.newest(cases, query.q, query.limit + 1, int(query.cursor or LAST_ID))
+    cases = search.newest(cases, query.q, query.limit + 1, before)
     found = list(cases.prefetch_related("queue", "claimed_by")[: query.limit + 1])
     page = found[: query.limit]
     return {

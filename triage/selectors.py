@@ -1,5 +1,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
+from heapq import nlargest
+from itertools import chain
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext, pgettext
@@ -10,12 +12,40 @@ from common.errors import Conflict, Invalid, NotFound
 from common.prepared import LAST_ID, prepared
 from triage import lifecycle, rights
 from triage.models import Case, DeadLetter
+from triage.vocabulary import State
+
+# The longest page of the API, and one more.
+NEWEST = 201
 
 
 def visible_cases(user: User) -> QuerySet[Case]:
     if user.sees_whole_desk:
         return Case.objects.all()
     return Case.objects.filter(queue__in=rights.queues_of(user))
+
+
+def newest_ids(user: User, state: State | None, before: int) -> list[int]:
+    """The last `NEWEST` in their queues, of one state or any.
+
+    Each queue is walked alone. Asked for several, a planner may sort all that they hold, or go
+    through the whole desk to find the few.
+    """
+    states = (state,) if state else tuple(State)
+    found = (_newest_ids(queue_id, before, states=states) for queue_id in rights.ids_of(user))
+    return nlargest(NEWEST, chain(*found))
+
+
+@prepared
+def _newest_ids(queue_id: int, before: int, *, states: tuple[State, ...]) -> QuerySet[Case, int]:
+    """In one statement, so that a case which changes its state meanwhile is found once."""
+    here = Case.objects.filter(queue=queue_id, pk__lt=before).order_by("-pk")
+    first, *others = (
+        Case.objects.filter(pk__in=here.filter(state=state.value)[:NEWEST]).values_list(
+            "pk", flat=True
+        )
+        for state in states
+    )
+    return first.union(*others)
 
 
 def one(user: User, case_id: int) -> Case:

@@ -30,19 +30,19 @@ FOR_ADMINISTRATORS = ("config", "account")
 @signed_in
 def trail(request: Request) -> HttpResponse:
     user, asked = request.user, request.GET
-    entries, kinds = timeline.visible_entries(user).select_related("note"), KINDS
+    wanted, kinds = Q(), KINDS
     if not user.sees_whole_desk:
         kinds = {kind: label for kind, label in KINDS.items() if kind not in FOR_ADMINISTRATORS}
     if (kind := asked.get("kind")) in kinds:
-        entries = entries.filter(of_kind(kind))
+        wanted &= of_kind(kind)
     if who := storable(asked.get("who", "")).strip():
         people = User.objects.filter(Q(username__iexact=who) | Q(full_name__icontains=who))
-        entries = entries.filter(actor_id__in=list(people.values_list("pk", flat=True)))
+        wanted &= Q(actor_id__in=list(people.values_list("pk", flat=True)))
     if case_id := number(asked.get("case")):
-        entries = entries.filter(case_id=case_id)
+        wanted &= Q(case_id=case_id)
     if before := number(asked.get("before")):
-        entries = entries.filter(pk__lt=before)
-    lines = timeline.lines(entries.order_by("-pk")[: PAGE + 1])
+        wanted &= Q(pk__lt=before)
+    lines = timeline.newest(user, wanted, PAGE + 1)
     older = lines[PAGE - 1].entry.pk if len(lines) > PAGE else None
     context = {"lines": lines[:PAGE], "older": older, "kinds": kinds}
     return render(request, "console/trail.html", context)

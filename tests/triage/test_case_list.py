@@ -1,4 +1,9 @@
+import random
+
 import pytest
+
+from console.views import trail as trail_page
+from trail.models import Entry
 
 
 def titles(desk, query):
@@ -18,6 +23,44 @@ def test_paging_repeats_and_skips_nothing_while_cases_arrive_and_close(desk):
         cursor = page["next"]
 
     assert seen == expected
+
+
+@pytest.mark.by_database
+@pytest.mark.parametrize("state", ["", "open", "closed"])
+def test_pages_merge_the_readers_queues_and_hold_no_other(desk, monkeypatch, state):
+    monkeypatch.setattr(trail_page, "PAGE", 4)
+    desk.apply(
+        users=[{"name": "ana", "groups": ["analysts", "operators"]}],
+        queues=[{"name": "hidden", "supervisors": ["managers"]}],
+        sources=[{"name": "unseen", "format": "generic", "queue": "hidden"}],
+    )
+    dice = random.Random(1)
+    for n in range(16):
+        source = dice.choice(["scripts", "probes", "unseen"])
+        desk.alert(host=f"h{n}", source=source, state=dice.choice(["firing", "resolved"]))
+    theirs = [case for case in reversed(desk.cases()) if case.queue.name != "hidden"]
+
+    seen, cursor = [], ""
+    while cursor is not None:
+        page = desk.call("ana", f"/cases?state={state}&limit=2&cursor={cursor}").json()
+        seen, cursor = seen + [case["id"] for case in page["items"]], page["next"]
+    assert seen == [case.pk for case in theirs if state in ("", case.state)]
+
+    seen, older, ana = [], "", desk.browser("ana")
+    while older is not None:
+        page = ana.get(f"/trail/?kind=case&before={older}").context
+        seen, older = seen + [line.entry.pk for line in page["lines"]], page["older"]
+    entries = Entry.objects.filter(case_id__in=[case.pk for case in theirs]).order_by("-pk")
+    assert seen == [entry.pk for entry in entries]
+
+
+@pytest.mark.by_database
+def test_the_longest_page_knows_that_there_is_more(desk):
+    desk.send([{"title": "a", "host": f"h{n}"} for n in range(201)])
+
+    page = desk.call("ana", "/cases?limit=200").json()
+
+    assert (len(page["items"]), titles(desk, f"cursor={page['next']}")) == (200, ["a"])
 
 
 def test_no_state_means_every_state(desk):

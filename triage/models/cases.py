@@ -154,6 +154,7 @@ class Case(QuickModel):
             ),
             models.Index(fields=["key", "last_seen"], name="case_key"),
             models.Index(fields=["state", "id"], name="case_state"),
+            models.Index(fields=["queue", "state", "id"], name="case_state_in_queue"),
             models.Index(fields=["severity", "source"], name="case_kind"),
             # By its last column, a list of open cases passes over the closed ones unread.
             models.Index(fields=["queue", "started_at", "id", "closed_at"], name="case_started"),

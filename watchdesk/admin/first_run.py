@@ -58,7 +58,7 @@ def start(request: Request) -> HttpResponse:
         bodies.receive(source, json.dumps(TEST_ALERT).encode())
         if not request.htmx:
             return redirect("admin-start")
-    case = source.queue.cases.order_by("pk").first() if source else None
+    case = source.queue.cases.order_by("started_at", "pk").first() if source else None
     if request.htmx and case is None:
         # Swapping the same words in again would have a screen reader repeat them.
         return HttpResponse(status=204)
