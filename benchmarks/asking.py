@@ -108,8 +108,6 @@ class Asker:
         paths = [*(f"/queues/main/?{view}" for view in QUEUE_VIEWS), *PAGES]
         for path in *paths, *(f"/api/v1/{call}" for call in CALLS):
             yield path, partial(_read, self.sam, path.format(**subjects))
-        advice = f"/cases/{self.case}/advice/?part=investigation"
-        yield "A case's advice", partial(_read, self.sam, advice, HTMX)
         ida, ada = self.desk.signed_in("ida"), self.desk.signed_in("ada")
         for path in OF_AN_ADMINISTRATOR:
             yield f"{path}, for an administrator", partial(_read, ada, path)
@@ -231,6 +229,6 @@ class Asker:
         return response
 
 
-def _read(by: httpx2.Client, path: str, headers: dict[str, str] | None = None) -> httpx2.Response:
+def _read(by: httpx2.Client, path: str) -> httpx2.Response:
     """It raises for a redirect too, which would pass for a quick page."""
-    return by.get(path, headers=headers).raise_for_status()
+    return by.get(path).raise_for_status()

@@ -80,8 +80,9 @@ def main() -> None:
             cells = " | ".join(f"{each:.1f}" for each in times)
             print(f"| `{name}` | {cells} | {times[-1] / times[0]:.1f}× |")
         print(
-            f"\nOf {len(growth)} pages and calls, the slowest takes {slowest:.0f} ms, "
-            f"and the most that one grows is {max(growth):.1f}×."
+            f"\nOf {len(growth)} medians, the slowest is {slowest:.0f} ms, "
+            f"and the most that one grows is {max(growth):.1f}×. "
+            f"The miss, which is not among them, took up to {max(rows[ONCE]):.0f} ms."
         )
 
 
