@@ -8,6 +8,7 @@ from operator import attrgetter
 from common import clock
 from trail import services as trail
 from trail.events import Event
+from trail.models import Entry
 from triage import lifecycle
 from triage.assets import AssetFact
 from triage.models import Case
@@ -118,6 +119,19 @@ def settle(judgements: Sequence[Judgement]) -> set[int]:
     return changed | _cases_in(entries)
 
 
+def recall_hold(case: Case) -> None:
+    """For a case that a person is about to put back: if it was near a miss, it still is."""
+    held = Entry.objects.filter(case_id=case.pk, event=Event.CASE_HELD)
+    was_held = held.filter(data__contains=f'"{Guard.NEAR_MISS.value}"').exists()
+    if was_held or Standings([case], set()).near_a_miss:
+        case.guard = Guard.NEAR_MISS.value
+
+
+def lasting_guard(case: Case) -> str:
+    """The others are worked out afresh at each judgement. Nothing may take this one's place."""
+    return case.guard if case.guard == Guard.NEAR_MISS else ""
+
+
 def would_change(judgements: Sequence[Judgement]) -> set[int]:
     """The ids of the open cases that `settle` would change for people.
 
@@ -178,8 +192,7 @@ def _close(case: Case, closer: Closer, chance: float, sample: Sample) -> list[tr
 
 def _leave_to_a_person(case: Case, closer: Closer | None, guard: Guard | None) -> list[trail.Draft]:
     entries = []
-    # The others are worked out afresh each time. This one would be lost if another took its place.
-    guard = Guard.NEAR_MISS if case.guard == Guard.NEAR_MISS else guard
+    guard = Guard.NEAR_MISS if lasting_guard(case) else guard
     if case.is_closed:
         why = f"It was judged again, and {case.closer} no longer covers it."
         if case.reason_code == ReasonCode.SOURCE_RESOLVED and closer is None:

@@ -13,6 +13,7 @@ from trail import services as trail
 from trail.events import Event
 from triage import (
     autonomy,
+    gate,
     grouping,
     lessons,
     lifecycle,
@@ -114,6 +115,7 @@ def split(case_id: int, series: Collection[str], *, actor: User) -> Case:
         if not 0 < leaving.count() < case.alert_count:
             raise Invalid(gettext("Choose some of its alerts, and not all of them."))
         apart = grouping.set_apart(case, leaving)
+        apart.guard = gate.lasting_guard(case)
         lifecycle.put_in_queue(apart)
         lifecycle.attend(apart, actor.pk)
         case.version, case.memo = case.version + 1, {}
@@ -188,7 +190,8 @@ def _keys(cases: list[Case]) -> set[str]:
 
 
 def _rehome(case: Case, queue: Queue) -> None:
-    case.queue, case.queued_at, case.guard, case.advised, case.memo = queue, None, "", False, {}
+    case.queue, case.queued_at, case.advised, case.memo = queue, None, False, {}
+    case.guard = gate.lasting_guard(case)
     case.pattern, case.key = signatures.keys(queue.pk, case.title, case.entity)
     seen = Case(
         pattern=case.pattern, key=case.key, first_seen=case.first_seen, last_seen=case.last_seen

@@ -32,7 +32,7 @@ def newest_ids(user: User, state: State | None, before: int) -> list[int]:
     """
     states = (state,) if state else tuple(State)
     found = (_newest_ids(queue_id, before, states=states) for queue_id in rights.ids_of(user))
-    return nlargest(NEWEST, chain(*found))
+    return nlargest(NEWEST, set(chain(*found)))
 
 
 @prepared

@@ -10,7 +10,7 @@ from common.errors import Conflict
 from common.text import written
 from trail import services as trail
 from trail.events import Event
-from triage import audits, autonomy, grouping, lessons, lifecycle, requests, rights, selectors
+from triage import audits, autonomy, gate, grouping, lessons, lifecycle, requests, rights, selectors
 from triage.models import Case
 from triage.vocabulary import Change, ReasonCode, Verdict
 
@@ -161,6 +161,7 @@ def _put_back(case: Case, owner_id: int | None, entry: trail.Draft) -> None:
 
 def _forget_verdict(case: Case) -> None:
     case.verdict, case.verdict_by, case.verdict_at = "", None, None
+    gate.recall_hold(case)
     lessons.learn(case)
 
 

@@ -65,7 +65,7 @@ def test_use_is_noted_without_a_write_each_time(desk):
     with CaptureQueriesContext(connection) as queries:
         call(token)
 
-    assert all(query["sql"].startswith("SELECT") for query in queries)
+    assert all(query["sql"].startswith(("SELECT", "(SELECT")) for query in queries)
     assert command("--user", "ana", "--list").endswith("used 2026-03-02\tall\treports")
     command("--user", "ana", "--revoke", str(desk.user("ana").tokens.get().pk))
     assert call(token).status_code == 401

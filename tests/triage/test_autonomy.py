@@ -106,24 +106,46 @@ def test_splitting_a_miss_does_not_narrow_what_it_reopens(desk, monkeypatch):
     assert guards(*nearby) == ["near_miss"] * 3
 
 
-@pytest.mark.parametrize("meanwhile", ["claim", "failure"])
-def test_no_passing_guard_ends_the_hold_on_a_case_near_a_miss(desk, monkeypatch, meanwhile):
-    desk.apply(rules=[rule("true")])
-    missed, nearby = desk.alert(), desk.alert(host="b")
+@pytest.mark.parametrize("meanwhile", ["claim", "failure", "undo", "split", "move", "reopen"])
+def test_nothing_but_a_verdict_ends_the_hold_on_a_case_near_a_miss(desk, monkeypatch, meanwhile):
+    monkeypatch.setattr(reviews, "AT_ONCE", 1)
+    desk.apply(rules=[rule("true")], users=[{"name": "ana", "groups": ["analysts", "operators"]}])
+    missed = desk.alert()
+    for host in "ab":
+        desk.send([{"title": f"Login from 10.1.1.{n}", "host": host} for n in (1, 2)])
     desk.verdict(missed, "real")
+    case = next(each for each in desk.cases() if each.closer)
+
+    def do(deed, **body):
+        assert desk.call("ana", f"/cases/{case.pk}/{deed}", body).status_code == 200
+
+    if meanwhile == "reopen":
+        do("reopen")
+    pipeline.drain()
     with monkeypatch.context() as patch:
-        if meanwhile == "claim":
-            desk.call("ben", f"/cases/{nearby.pk}/claim", {})
-        else:
-            patch.setattr(coordinator, "AGENTS", None)
-        desk.apply(rules=[rule('host == "b"', "other")])
+        match meanwhile:
+            case "claim":
+                do("claim")
+            case "failure":
+                patch.setattr(coordinator, "AGENTS", None)
+            case "undo":
+                do("verdict", verdict="noise")
+                do("undo")
+            case "split":
+                kind = case.alerts.latest("pk").series
+                case = reshaping.split(case.pk, [kind], actor=desk.user("ana"))
+            case "move":
+                do("move", queue="uptime")
+                do("move", queue="security")
+        desk.apply(rules=[rule("true", "other")])
         pipeline.drain()
-    desk.wait(hours=3)
-    desk.work()
+    case.refresh_from_db()
+    if case.claimed_by:
+        do("release")
 
-    desk.apply(rules=[rule('host == "b"', "third")])
+    desk.apply(rules=[rule("true", "third")])
 
-    assert (guards(nearby), nearby.claimed_by) == (["near_miss"], None)
+    assert guards(case) == ["near_miss"]
 
 
 def test_a_suspended_rule_starts_again_when_its_condition_changes_and_not_before(desk):
