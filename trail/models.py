@@ -43,6 +43,12 @@ class Entry(QuickModel):
             models.Index(fields=["case_id", "id"], name="entry_case"),
             models.Index(fields=["event"], name="entry_event"),
             models.Index(Kind("event"), "id", condition=~OF_A_CASE, name="entry_kind"),
+            # By its last columns, a list passes over what awaits an audit without reading it.
+            models.Index(
+                *(Kind("event"), "queue_id", "id", "case_id", "event"),
+                condition=~OF_A_CASE,
+                name="entry_kind_in_queue",
+            ),
             models.Index(
                 fields=["queue_id", "event", "at"],
                 condition=models.Q(actor_id__isnull=False),
