@@ -53,16 +53,13 @@ def changing(cases: Sequence[Case]) -> list[int]:
         case.pk
         for case in cases
         if case.pk in changed
-        or any(isinstance(answer, Failure) for answer in answers[case.pk].values())
+        or _has_failure(answers[case.pk])
         or (case.alert_count > CHEAP_TO_READ and case.memo != _memo(answers[case.pk]))
     ]
 
 
-def give_up_on(cases: Sequence[Case], guard: Guard) -> None:
-    """Leave `cases` to people, with no word from the agents. Call it inside `changing_cases()`."""
-    for case in cases:
-        case.memo = {}
-    gate.settle([gate.Judgement(case, doubt=guard) for case in cases])
+def _has_failure(answers: dict[str, Answer]) -> bool:
+    return any(isinstance(answer, Failure) for answer in answers.values())
 
 
 def _ask_all(cases: Sequence[Case]) -> dict[int, dict[str, Answer]]:
@@ -79,7 +76,7 @@ def _memo(answers: dict[str, Answer]) -> dict[str, Any]:
 
 def _weigh(case: Case, answers: dict[str, Answer]) -> gate.Judgement:
     closers = [closer for answer in answers.values() for closer in answer.closers]
-    complete = not any(isinstance(answer, Failure) for answer in answers.values()) and all(
+    complete = not _has_failure(answers) and all(
         agent.name in answers and answers[agent.name].status == Status.ANSWERED
         for agent in AGENTS
         if agent.required

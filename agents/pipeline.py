@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from agents import coordinator
 from common import clock
 from common.prepared import prepared, replanned
-from triage import grouping, lifecycle, requests, reviews
+from triage import gate, grouping, lifecycle, requests, reviews
 from triage.models import Alert, Case
 from triage.vocabulary import Guard, State
 
@@ -67,7 +67,7 @@ def _release_unjudged() -> None:
     late = _due().filter(state__in=[State.NEW, State.CLOSED], due_at__lt=clock.now() - LATE_AFTER)
     while late.exists():
         with lifecycle.changing_cases():
-            coordinator.give_up_on(list(late[:BATCH]), Guard.LATE)
+            gate.give_up_on(list(late[:BATCH]), Guard.LATE)
 
 
 def _group() -> int:
@@ -132,4 +132,4 @@ def _judge(batch: QuerySet[Case]) -> None:
     except Exception:
         # Left as it is, the same batch would fail again and hold up every case behind it.
         logger.exception("A batch of cases could not be judged.")
-        coordinator.give_up_on(list(batch.all()), Guard.INCOMPLETE)
+        gate.give_up_on(list(batch.all()), Guard.INCOMPLETE)

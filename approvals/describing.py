@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from django.db.models import QuerySet
 from ninja import Field, Schema
 
-from approvals import selectors
+from approvals import policies, selectors
 from approvals.models import Channel, Choice, Comment, Decision, Proposal, State
 from approvals.targets import Caller
 from common.prepared import prepared
@@ -67,8 +67,7 @@ def describe(proposal: Proposal) -> dict[str, Any]:
             "channel": decision.channel,
             "at": decision.at,
         }
-        for decision in _decisions(proposal.pk)
-        if decision.digest == proposal.digest
+        for decision in _decisions(proposal.pk, proposal.digest)
     ]
     comments = _comments(proposal.pk)
     return {
@@ -98,8 +97,8 @@ def describe(proposal: Proposal) -> dict[str, Any]:
 
 
 @prepared
-def _decisions(proposal_id: int) -> QuerySet[Decision]:
-    return Decision.objects.filter(proposal=proposal_id).select_related("user")
+def _decisions(proposal_id: int, digest: str) -> QuerySet[Decision]:
+    return policies.on_digest(proposal_id, digest).select_related("user")
 
 
 @prepared

@@ -36,7 +36,11 @@ def approvers(proposal: Proposal, *, up_to_step: int | None) -> QuerySet[User]:
 
 def current(proposal: Proposal) -> QuerySet[Decision]:
     """The decisions on the proposal as it now stands."""
-    return proposal.decisions.filter(digest=proposal.digest)
+    return on_digest(proposal.pk, proposal.digest)
+
+
+def on_digest(proposal_id: int, digest: str) -> QuerySet[Decision]:
+    return Decision.objects.filter(proposal=proposal_id, digest=digest)
 
 
 def approvals(proposal: Proposal) -> int:

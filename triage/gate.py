@@ -1,6 +1,6 @@
 """The one place that decides whether a case may close with no person."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from operator import attrgetter
@@ -80,7 +80,7 @@ def refusal(judgement: Judgement, closer: Closer, standings: Standings) -> Guard
     if standings.is_under_attack(case):
         return Guard.INTRUSION
     # No other closer may take the place of the one that missed: a person must look.
-    if case.guard == Guard.NEAR_MISS:
+    if lasting_guard(case):
         return Guard.NEAR_MISS
     if judgement.doubt:
         return judgement.doubt
@@ -117,6 +117,14 @@ def settle(judgements: Sequence[Judgement]) -> set[int]:
     lifecycle.save(cases)
     trail.record(*entries, *sample.draw())
     return changed | _cases_in(entries)
+
+
+def give_up_on(cases: Iterable[Case], guard: Guard) -> None:
+    """Leave `cases` to people, with no word from the agents. Call it inside `changing_cases()`."""
+    judgements = [Judgement(case, doubt=guard) for case in cases]
+    for each in judgements:
+        each.case.memo = {}
+    settle(judgements)
 
 
 def recall_hold(case: Case) -> None:

@@ -105,10 +105,7 @@ def _in_parts(choose: Choose, still: Q, work: Work, waiting: Sequence[Review]) -
 
 
 def _reopen(cases: Iterable[Case]) -> None:
-    judgements = [gate.Judgement(case, doubt=Guard.NEAR_MISS) for case in cases]
-    for each in judgements:
-        each.case.memo = {}
-    gate.settle(judgements)
+    gate.give_up_on(cases, Guard.NEAR_MISS)
 
 
 def _advance(work: Callable[[Sequence[Review]], None], kinds: Kinds) -> bool:
