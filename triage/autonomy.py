@@ -14,7 +14,6 @@ from common.prepared import prepared
 from trail import services as trail
 from trail.events import Event
 from triage import lessons, lifecycle, reviews, rights, signatures
-from triage.growing import ABSORBS_FOR
 from triage.models import Case, Lesson, Queue, Standing
 from triage.reviews import Of
 from triage.standing import paused_queues
@@ -127,9 +126,7 @@ def _suspended(queue_id: int, closer: str) -> QuerySet[Standing]:
 
 def stop_absorbing(queue_id: int) -> None:
     """Cases that are closed and can still grow go back to the gate with their next alert."""
-    lately = clock.now() - ABSORBS_FOR
-    closed = Case.objects.filter(queue=queue_id, closer__gt="", closed_at__gte=lately)
-    closed.filter(reason_code__in=EARNED, rejudge_at_count__gt=1).update(rejudge_at_count=0)
+    Queue.objects.filter(pk=queue_id).update(era=F("era") + 1)
 
 
 def _record(event: Event, standing: Standing, actor: User | None, why: str = "") -> None:

@@ -8,7 +8,6 @@ from operator import attrgetter
 from common import clock
 from trail import services as trail
 from trail.events import Event
-from trail.models import Entry
 from triage import lifecycle
 from triage.assets import AssetFact
 from triage.models import Case
@@ -80,7 +79,7 @@ def refusal(judgement: Judgement, closer: Closer, standings: Standings) -> Guard
     if standings.is_under_attack(case):
         return Guard.INTRUSION
     # No other closer may take the place of the one that missed: a person must look.
-    if lasting_guard(case):
+    if case.is_near_a_miss:
         return Guard.NEAR_MISS
     if judgement.doubt:
         return judgement.doubt
@@ -127,17 +126,10 @@ def give_up_on(cases: Iterable[Case], guard: Guard) -> None:
     settle(judgements)
 
 
-def recall_hold(case: Case) -> None:
-    """For a case that a person is about to put back: if it was near a miss, it still is."""
-    held = Entry.objects.filter(case_id=case.pk, event=Event.CASE_HELD)
-    was_held = held.filter(data__contains=f'"{Guard.NEAR_MISS.value}"').exists()
-    if was_held or Standings([case], set()).near_a_miss:
-        case.guard = Guard.NEAR_MISS.value
-
-
-def lasting_guard(case: Case) -> str:
-    """The others are worked out afresh at each judgement. Nothing may take this one's place."""
-    return case.guard if case.guard == Guard.NEAR_MISS else ""
+def hold_if_near_a_miss(case: Case) -> None:
+    """For a case that a person answers or reopens before the miss's review gets to it."""
+    if Standings([case], set()).near_a_miss:
+        case.is_near_a_miss = True
 
 
 def would_change(judgements: Sequence[Judgement]) -> set[int]:
@@ -164,7 +156,8 @@ def _decide(judgements: Sequence[Judgement], sample: Sample) -> list[trail.Draft
         case = judgement.case
         if judgement.assets:
             case.criticality = judgement.assets[0].criticality
-        if case.pk in standings.near_a_miss:
+        if judgement.doubt == Guard.NEAR_MISS or case.pk in standings.near_a_miss:
+            case.is_near_a_miss = True
             judgement = Judgement(case, doubt=Guard.NEAR_MISS)
         refusals = [(each, refusal(judgement, each, standings)) for each in judgement.closers]
         if allowed := [closer for closer, guard in refusals if guard is None]:
@@ -172,6 +165,7 @@ def _decide(judgements: Sequence[Judgement], sample: Sample) -> list[trail.Draft
             closer = min(
                 allowed, key=lambda c: (c.code == ReasonCode.SOURCE_RESOLVED, c.name != case.closer)
             )
+            case.era = standings.queues[case.queue_id].era
             entries += _close(case, closer, standings.audit_chance(case, closer.name), sample)
         else:
             if case.is_auto_closed:
@@ -199,8 +193,8 @@ def _close(case: Case, closer: Closer, chance: float, sample: Sample) -> list[tr
 
 
 def _leave_to_a_person(case: Case, closer: Closer | None, guard: Guard | None) -> list[trail.Draft]:
-    entries = []
-    guard = Guard.NEAR_MISS if lasting_guard(case) else guard
+    entries, held_by = [], case.guard
+    guard = Guard.NEAR_MISS if case.is_near_a_miss else guard
     if case.is_closed:
         why = f"It was judged again, and {case.closer} no longer covers it."
         if case.reason_code == ReasonCode.SOURCE_RESOLVED and closer is None:
@@ -212,7 +206,7 @@ def _leave_to_a_person(case: Case, closer: Closer | None, guard: Guard | None) -
         entries.append(lifecycle.entry(Event.CASE_QUEUED, case))
     if case.state != State.OPEN:
         lifecycle.put_in_queue(case)
-    if guard and guard != case.guard:
+    if guard and guard != held_by:
         why = f"{guard.label} For closing it: {closer.reason}" if closer else guard.label
         wanted = closer.name if closer else ""
         entries.append(lifecycle.entry(Event.CASE_HELD, case, why=why, guard=guard, closer=wanted))

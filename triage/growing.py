@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db.models import Max, Min, Q
 
@@ -49,6 +49,14 @@ class Growth:
                 # A long description must not take the title and entities with it.
                 self.more_text |= {search.absorb(self.case, t) for t in (texts[:-1], texts[-1:])}
             self.has_new_text |= len(self.case.search_text) > had
+
+    def is_stale(self, now: datetime) -> bool:
+        """Whether it closed too long ago, or before a change, to take in more of the same."""
+        if not (case := self.case).closed_at:
+            return False
+        queue = self.alerts[0].source.queue
+        has_changed = (case.queue_id, case.era) != (queue.pk, queue.era)
+        return has_changed or now - case.closed_at > ABSORBS_FOR
 
 
 def _gist(case: Case) -> tuple[object, ...]:
@@ -123,8 +131,7 @@ def save(grown: list[Growth], *, counted: bool, judge: Judge | None = None) -> N
         case.version += 1
         case.derive()
         outgrown = each.is_news or case.alert_count >= case.rejudge_at_count
-        is_stale = case.closed_at and now - case.closed_at > ABSORBS_FOR
-        if (outgrown or is_stale) and not case.is_closed_by_person:
+        if (outgrown or each.is_stale(now)) and not case.is_closed_by_person:
             case.due_at = case.due_at or now
     _tell_leads(grown)
     if not counted:

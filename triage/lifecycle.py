@@ -13,7 +13,7 @@ from trail import services as trail
 from trail.events import Event
 from triage import figures
 from triage.models import Case
-from triage.vocabulary import Change, ReasonCode, State
+from triage.vocabulary import Change, Guard, ReasonCode, State
 
 # What the gate and people change. Grouping changes the rest.
 FIELDS = (
@@ -21,7 +21,7 @@ FIELDS = (
     "rejudge_at advised guard claimed_by_id claimed_version verdict verdict_by_id verdict_at "
     "answered_version closed_at closer reason_code reason sampled_closer sampled_on audit_chance "
     "closings changes claimed_until snoozed_until respond_by awaits_response is_late wake_at "
-    "lead_id member_count members_priority counted_as"
+    "lead_id member_count members_priority counted_as is_near_a_miss era"
 ).split()
 
 
@@ -55,6 +55,7 @@ def put_in_queue(case: Case) -> None:
     case.state, case.closed_at = State.OPEN.value, None
     case.queued_at = case.queued_at or clock.now()
     case.closer = case.reason_code = case.reason = ""
+    case.guard = Guard.NEAR_MISS.value if case.is_near_a_miss else case.guard
     case.version += 1
 
 

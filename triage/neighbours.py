@@ -76,9 +76,12 @@ def learned_closes_near(real: Case) -> QuerySet[Case]:
         hour__gte=hour_of(real.first_seen - BEFORE),
         hour__lte=hour_of(real.last_seen + AFTER_FOR_A_LIKE_TITLE),
     )
-    return _auto_closed_since(real.queue_id, real.first_seen - BEFORE).filter(
+    since = real.first_seen - BEFORE
+    return _auto_closed_since(real.queue_id, since).filter(
         Q(first_seen__lte=real.last_seen + AFTER) | Q(pk__in=on_its_entities.values("case")),
         reason_code__in=EARNED,
+        # A case's last alert comes within the hour in which it closed, or a time zone later.
+        closed_at__gte=since - timedelta(hours=15),
     )
 
 
@@ -99,13 +102,7 @@ def closed_near_miss(around: str) -> QuerySet[Case]:
 
 
 def _auto_closed_since(queue_id: int, moment: datetime) -> QuerySet[Case]:
-    # A case's last alert comes within the hour in which it closed, or a sender's time zone later.
-    return Case.objects.filter(
-        queue=queue_id,
-        closer__gt="",
-        closed_at__gte=moment - timedelta(hours=15),
-        last_seen__gte=moment,
-    )
+    return Case.objects.filter(queue=queue_id, closer__gt="", last_seen__gte=moment)
 
 
 def _alike(one: str, other: str) -> bool:

@@ -13,7 +13,6 @@ from trail import services as trail
 from trail.events import Event
 from triage import (
     autonomy,
-    gate,
     grouping,
     lessons,
     lifecycle,
@@ -115,7 +114,7 @@ def split(case_id: int, series: Collection[str], *, actor: User) -> Case:
         if not 0 < leaving.count() < case.alert_count:
             raise Invalid(gettext("Choose some of its alerts, and not all of them."))
         apart = grouping.set_apart(case, leaving)
-        apart.guard = gate.lasting_guard(case)
+        apart.is_near_a_miss = case.is_near_a_miss
         lifecycle.put_in_queue(apart)
         lifecycle.attend(apart, actor.pk)
         case.version, case.memo = case.version + 1, {}
@@ -191,7 +190,7 @@ def _keys(cases: list[Case]) -> set[str]:
 
 def _rehome(case: Case, queue: Queue) -> None:
     case.queue, case.queued_at, case.advised, case.memo = queue, None, False, {}
-    case.guard = gate.lasting_guard(case)
+    case.guard = ""
     case.pattern, case.key = signatures.keys(queue.pk, case.title, case.entity)
     seen = Case(
         pattern=case.pattern, key=case.key, first_seen=case.first_seen, last_seen=case.last_seen

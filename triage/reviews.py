@@ -18,6 +18,8 @@ Of = Review.Of
 BATCH = 500
 # People's verdicts wait while so many are judged.
 AT_ONCE = 40
+# Whoever reports a miss waits while so many are reopened.
+WITH_THE_MISS = 10
 PROGRESS = ["before", "asks_covered", "waits_since"]
 ASKED_AGAIN = '("of", subject) DO UPDATE SET asks = triage_review.asks + 1'
 OF_OPEN_CASES = (Of.DESK, Of.QUEUE, Of.PATTERN)
@@ -39,9 +41,9 @@ def ask(of: Review.Of, subject: object = "") -> None:
 def reopen_near(missed: Case) -> None:
     """The first in the miss's own transaction, and any more by a review."""
     subject = neighbours.around_miss(missed)
-    first = list(neighbours.closed_near_miss(subject)[:AT_ONCE])
+    first = list(neighbours.closed_near_miss(subject)[:WITH_THE_MISS])
     _reopen(first)
-    if len(first) == AT_ONCE:
+    if len(first) == WITH_THE_MISS:
         ask(Of.MISS, subject)
 
 

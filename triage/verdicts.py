@@ -46,6 +46,7 @@ def record_verdict(
 ) -> None:
     """Call it inside `changing_cases()`, for an actor who may."""
     was_real = case.verdict == Verdict.REAL
+    gate.hold_if_near_a_miss(case)
     case.verdict, case.verdict_by, case.verdict_at = verdict.value, actor, clock.now()
     entries = [
         lifecycle.entry(Event.CASE_VERDICT, case, actor=actor, why=note, verdict=verdict),
@@ -151,6 +152,7 @@ def with_members(case: Case) -> list[Case]:
 
 
 def _put_back(case: Case, owner_id: int | None, entry: trail.Draft) -> None:
+    gate.hold_if_near_a_miss(case)
     if case.verdict != Verdict.REAL:
         _forget_verdict(case)
     lifecycle.put_in_queue(case)
@@ -161,7 +163,6 @@ def _put_back(case: Case, owner_id: int | None, entry: trail.Draft) -> None:
 
 def _forget_verdict(case: Case) -> None:
     case.verdict, case.verdict_by, case.verdict_at = "", None, None
-    gate.recall_hold(case)
     lessons.learn(case)
 
 

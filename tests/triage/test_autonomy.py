@@ -73,6 +73,7 @@ def test_a_miss_suspends_its_closer_reopens_what_it_closed_nearby_and_tells_supe
 
 @pytest.mark.by_database
 def test_a_miss_in_a_storm_reopens_all_near_it_whatever_happens_meanwhile(desk, monkeypatch):
+    monkeypatch.setattr(reviews, "WITH_THE_MISS", 2)
     monkeypatch.setattr(reviews, "AT_ONCE", 2)
     monkeypatch.setattr(reviews, "BATCH", 2)
     desk.apply(rules=[rule("true")])
@@ -92,7 +93,7 @@ def test_a_miss_in_a_storm_reopens_all_near_it_whatever_happens_meanwhile(desk, 
 
 
 def test_splitting_a_miss_does_not_narrow_what_it_reopens(desk, monkeypatch):
-    monkeypatch.setattr(reviews, "AT_ONCE", 1)
+    monkeypatch.setattr(reviews, "WITH_THE_MISS", 1)
     desk.apply(rules=[rule("true")])
     missed = desk.alert("Login from 10.1.1.1")
     desk.wait(minutes=50)
@@ -106,9 +107,24 @@ def test_splitting_a_miss_does_not_narrow_what_it_reopens(desk, monkeypatch):
     assert guards(*nearby) == ["near_miss"] * 3
 
 
-@pytest.mark.parametrize("meanwhile", ["claim", "failure", "undo", "split", "move", "reopen"])
-def test_nothing_but_a_verdict_ends_the_hold_on_a_case_near_a_miss(desk, monkeypatch, meanwhile):
-    monkeypatch.setattr(reviews, "AT_ONCE", 1)
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "review claim",
+        "review failure",
+        "review noise undo",
+        "review split",
+        "review split noise undo",
+        "review move",
+        "reopen review",
+        "reopen review noise undo",
+        "noise review undo",
+        "noise review reopen",
+        "real review undo",
+    ],
+)
+def test_nothing_but_a_verdict_ends_the_hold_on_a_case_near_a_miss(desk, monkeypatch, steps):
+    monkeypatch.setattr(reviews, "WITH_THE_MISS", 1)
     desk.apply(rules=[rule("true")], users=[{"name": "ana", "groups": ["analysts", "operators"]}])
     missed = desk.alert()
     for host in "ab":
@@ -119,24 +135,23 @@ def test_nothing_but_a_verdict_ends_the_hold_on_a_case_near_a_miss(desk, monkeyp
     def do(deed, **body):
         assert desk.call("ana", f"/cases/{case.pk}/{deed}", body).status_code == 200
 
-    if meanwhile == "reopen":
-        do("reopen")
-    pipeline.drain()
     with monkeypatch.context() as patch:
-        match meanwhile:
-            case "claim":
-                do("claim")
-            case "failure":
-                patch.setattr(coordinator, "AGENTS", None)
-            case "undo":
-                do("verdict", verdict="noise")
-                do("undo")
-            case "split":
-                kind = case.alerts.latest("pk").series
-                case = reshaping.split(case.pk, [kind], actor=desk.user("ana"))
-            case "move":
-                do("move", queue="uptime")
-                do("move", queue="security")
+        for step in steps.split():
+            match step:
+                case "review":
+                    pipeline.drain()
+                case "failure":
+                    patch.setattr(coordinator, "AGENTS", None)
+                case "noise" | "real":
+                    do("verdict", verdict=step)
+                case "split":
+                    kind = case.alerts.latest("pk").series
+                    case = reshaping.split(case.pk, [kind], actor=desk.user("ana"))
+                case "move":
+                    do("move", queue="uptime")
+                    do("move", queue="security")
+                case _:
+                    do(step)
         desk.apply(rules=[rule("true", "other")])
         pipeline.drain()
     case.refresh_from_db()
@@ -301,3 +316,21 @@ def test_a_real_that_is_taken_back_leaves_its_audit_to_be_answered(desk):
     desk.verdict(case, "noise")
 
     assert list(audits.waiting_for(desk.user("sue"))) == [case.audits.get()]
+
+
+def test_a_closed_case_is_judged_once_more_after_a_change_and_then_absorbs_again(desk):
+    desk.switch(learned_closing=True)
+    desk.teach(times=3)
+    case = desk.alert()
+
+    def is_judged():
+        assert desk.alert() == case
+        case.refresh_from_db()
+        assert case.reason_code == "learned"
+        return case.judged_version == case.version
+
+    before = is_judged()
+    desk.switch(closing_stopped=True)
+    desk.switch(closing_stopped=False)
+
+    assert [before, is_judged(), is_judged()] == [False, True, False]

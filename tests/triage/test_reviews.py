@@ -209,3 +209,18 @@ def test_reviews_that_waited_through_an_upgrade_are_made_whole(committed_desk):
     pipeline.drain()
 
     assert {case.closer for case in desk.cases()} == {"rule:known"}
+
+
+def test_holds_near_a_miss_last_through_an_upgrade(committed_desk):
+    desk = committed_desk
+    desk.apply(rules=[rule("true")])
+    missed, held, answered = (desk.alert(host=host) for host in "abc")
+    desk.verdict(missed, "real")
+    desk.verdict(answered, "noise")
+    desk.alert(host="d")
+    latest = MigrationExecutor(connection).loader.graph.leaf_nodes("triage")
+
+    MigrationExecutor(connection).migrate([("triage", "0008_state_in_queue")])
+    MigrationExecutor(connection).migrate(latest)
+
+    assert set(Case.objects.filter(is_near_a_miss=True)) == {held, answered}

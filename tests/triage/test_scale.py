@@ -4,6 +4,7 @@ from django.db import connection
 from agents import pipeline
 from common import statistics
 from common.text import ERASED
+from tests.helpers import rule
 from trail import chain
 from triage import requests
 from triage.models import Alert, Case
@@ -69,3 +70,18 @@ def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
     assert Case.objects.filter(verdict="noise", title=ERASED).count() == 2
     for job in small:
         assert large[job] <= 1.5 * small[job] + 50, job
+
+
+def test_a_miss_reads_nothing_that_other_closers_closed(desk):
+    titles = "First", "Second", "Common"
+    desk.apply(rules=[rule(f'title == "{title}"', title.lower()) for title in titles])
+
+    def cost(title):
+        missed, _ = (desk.alert(title, host) for host in "ab")
+        connection.cursor().execute("ANALYZE")
+        return rows_read_or_steps(lambda: desk.verdict(missed, "real"))
+
+    small = cost("First")
+    desk.send([{"title": "Common", "host": f"web-{n}"} for n in range(2_000)])
+
+    assert cost("Second") <= 1.5 * small + 50

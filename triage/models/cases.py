@@ -79,11 +79,15 @@ class Case(QuickModel):
     # The last judgement holds until this many alerts, or this time, unless the case worsens.
     rejudge_at_count = models.PositiveIntegerField(default=0)
     rejudge_at = models.DateTimeField(null=True)
+    # A close also holds only for this era of its queue.
+    era = models.IntegerField(default=0)
     # A learned closer would have closed it, had learned closing been on.
     advised = models.BooleanField(default=False)
     # The flags of `Change`.
     changes = models.PositiveSmallIntegerField(default=0)
     guard = models.CharField(max_length=30, choices=Guard, blank=True)
+    # Other guards are worked out afresh at each judgement. This one holds for good.
+    is_near_a_miss = models.BooleanField(default=False)
 
     claimed_by = models.ForeignKey(
         User, models.PROTECT, null=True, db_index=False, related_name="+"
@@ -195,6 +199,11 @@ class Case(QuickModel):
                 fields=["reason_code", "queue", "closed_at"],
                 condition=Q(closer__gt=""),
                 name="case_auto_reason",
+            ),
+            models.Index(
+                fields=["queue", "closer", "last_seen"],
+                condition=Q(closer__gt=""),
+                name="case_auto_closer",
             ),
             CoveringOnSqlite(
                 fields=["queue", "closed_at", "id", "search_text"],

@@ -39,6 +39,8 @@ class Queue(models.Model):
     # Supervisors' switches. The config file leaves them alone.
     learned_closing = models.BooleanField(default=False)
     closing_stopped = models.BooleanField(default=False)
+    # Rises with each change after which closed cases may take in no more without being judged.
+    era = models.IntegerField(default=0)
     is_active = models.BooleanField(default=True)
 
     class Meta:
