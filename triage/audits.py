@@ -61,6 +61,8 @@ def answer(case: Case, *, actor: User) -> list[trail.Draft]:
 
 def take_back(case: Case) -> None:
     """Its verdict is being undone, so an audit that this answered waits again."""
+    if not case.closings:
+        return
     answered = case.audits.filter(answered_at__gte=case.verdict_at or clock.now())
     was_audit = answered.update(verdict="", answered_by=None, answered_at=None)
     if was_audit and case.verdict != Verdict.REAL:

@@ -1,5 +1,6 @@
 """How closers earn and lose the right to close, and the supervisors' switches."""
 
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from enum import StrEnum
 
@@ -43,29 +44,30 @@ def switch(queue: Queue, which: Switch, on: bool, *, actor: User) -> None:
         stop_absorbing(queue.pk)
 
 
-def after_verdict(case: Case, *, was_real: bool) -> None:
-    """Act on what the case's saved verdict says about other cases."""
-    lessons.learn(case)
-    if case.verdict == Verdict.REAL and not was_real:
+def after_verdict(cases: Sequence[Case], *, were_real: Collection[int]) -> None:
+    """Act on what the cases' saved verdicts say about other cases."""
+    lessons.learn(cases)
+    newly_real = [c for c in cases if c.verdict == Verdict.REAL and c.pk not in were_real]
+    for case in newly_real:
         if case.sampled_closer:
             _suspend(case)
-        reviews.ask(Of.NEIGHBOURS, case.pk)
         if case.member_count:
             stop_absorbing(case.queue_id)
-    elif case.verdict == Verdict.NOISE:
-        _earn_back(case)
-    if case.sampled_closer and not paused_queues({case.queue_id}):
-        held = lifecycle.waiting().filter(queue=case.queue_id, guard=Guard.AUDITS_UNANSWERED)
-        lifecycle.judge_again(held)
-    if case.verdict != Verdict.EXPECTED:
-        reviews.ask(Of.PATTERN, case.pattern)
+    reviews.ask(Of.NEIGHBOURS, *(case.pk for case in newly_real))
+    _earn_back([case for case in cases if case.verdict == Verdict.NOISE])
+    if audited := {case.queue_id for case in cases if case.sampled_closer}:
+        held = lifecycle.waiting().filter(guard=Guard.AUDITS_UNANSWERED)
+        lifecycle.judge_again(held.filter(queue__in=audited - paused_queues(audited)))
+    reviews.ask(Of.PATTERN, *{case.pattern for case in cases if case.verdict != Verdict.EXPECTED})
 
 
-def after_undo(case: Case, *, said_at: datetime) -> None:
-    """What closed on the strength of the verdict is judged again without it."""
-    since = Case.objects.filter(queue=case.queue_id, closer__gt="", closed_at__gte=said_at)
-    lifecycle.judge_again(since.filter(pattern=case.pattern, reason_code__in=EARNED))
-    reviews.ask(Of.PATTERN, case.pattern)
+def after_undo(cases: Sequence[Case], *, said_at: datetime) -> None:
+    """What closed on the strength of their verdict is judged again without it."""
+    lessons.learn(cases)
+    patterns = {case.pattern for case in cases}
+    since = Case.objects.filter(queue=cases[0].queue_id, closer__gt="", closed_at__gte=said_at)
+    lifecycle.judge_again(since.filter(pattern__among=patterns, reason_code__in=EARNED))
+    reviews.ask(Of.PATTERN, *patterns)
 
 
 def credit(case: Case, audits: int = 1) -> None:
@@ -109,9 +111,13 @@ def _suspend(missed: Case) -> None:
     stop_absorbing(missed.queue_id)
 
 
-def _earn_back(case: Case) -> None:
-    for standing in _suspended(case.queue_id, signatures.closer_name(case.title)):
-        since = Lesson.objects.filter(pattern=case.pattern, at__gt=standing.suspended_at)
+def _earn_back(cases: Sequence[Case]) -> None:
+    patterns = {(case.queue_id, signatures.closer_name(case.title)): case.pattern for case in cases}
+    queue_ids, closers = {pk for pk, _ in patterns}, {closer for _, closer in patterns}
+    for standing in _suspended(queue_ids, closers) if cases else ():
+        if not (pattern := patterns.get((standing.queue_id, standing.closer))):
+            continue
+        since = Lesson.objects.filter(pattern=pattern, at__gt=standing.suspended_at)
         noise = since.filter(is_real=False).order_by("at").values_list("at", "by")
         if len(lessons.occasions(noise)) >= EARNS_BACK_AFTER:
             resume(
@@ -120,8 +126,9 @@ def _earn_back(case: Case) -> None:
 
 
 @prepared
-def _suspended(queue_id: int, closer: str) -> QuerySet[Standing]:
-    return Standing.objects.filter(queue=queue_id, closer=closer, suspended_at__isnull=False)
+def _suspended(queue_ids: Collection[int], closers: Collection[str]) -> QuerySet[Standing]:
+    suspended = Standing.objects.filter(suspended_at__isnull=False)
+    return suspended.filter(queue__among=queue_ids, closer__among=closers)
 
 
 def stop_absorbing(queue_id: int) -> None:

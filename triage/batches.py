@@ -8,6 +8,7 @@ from django.utils.translation import gettext, gettext_noop
 from accounts.models import User
 from accounts.services import require_person
 from common.errors import Invalid
+from common.prepared import LAST_ID
 from common.text import written
 from triage import lifecycle, rights, selectors, verdicts
 from triage.models import Case
@@ -45,18 +46,16 @@ def give_verdicts(
     note, result = written(note, "note"), Result([], [])
     if not 0 < len(shown) <= MOST:
         raise Invalid(gettext("Choose from 1 to {most} cases.").format(most=MOST))
-    visible = selectors.visible_cases(actor)
-    for case_id, version in shown.items():
-        # One at a time, so that others' verdicts and intake need not wait for all of them.
-        with lifecycle.changing_cases():
-            if (case := visible.filter(pk=case_id).first()) is None:
-                continue
-            has_changed = (
-                gettext("It has changed since you saw it.") if case.version != version else ""
-            )
-            if reason := why_not(case, actor) or has_changed:
+    ids = [pk for pk in shown if 0 < pk <= LAST_ID]
+    with lifecycle.changing_cases():
+        found = selectors.visible_cases(actor).filter(pk__among=ids).in_bulk()
+        for case in (found[pk] for pk in ids if pk in found):
+            reason = why_not(case, actor)
+            if not reason and case.version != shown[case.pk]:
+                reason = gettext("It has changed since you saw it.")
+            if reason:
                 result.skipped.append((case, reason))
             else:
-                verdicts.record_verdict(case, verdict, actor, note)
                 result.answered.append(case)
+        verdicts.record_verdict(result.answered, verdict, actor, note)
     return result

@@ -1,8 +1,9 @@
 """Keeps what verdicts teach. `expected` teaches nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
+from common import bulk
 from triage.models import Case, Lesson
 from triage.vocabulary import Verdict
 
@@ -38,13 +39,17 @@ def _alerts_an_hour(alerts: int, seconds: float) -> float:
     return max(whole, (alerts - 1) * 3600 / seconds) if is_stream else whole
 
 
-def learn(case: Case) -> None:
-    """Make the case's lesson agree with its verdict as it now stands."""
-    Lesson.objects.filter(case=case).delete()
-    if case.verdict in (Verdict.NOISE, Verdict.REAL) and case.verdict_at:
-        lesson = of(case, is_real=case.verdict == Verdict.REAL, at=case.verdict_at)
-        lesson.case, lesson.by_id = case, case.verdict_by_id
-        lesson.save()
+def learn(cases: Sequence[Case]) -> None:
+    """Make each case's lesson agree with its verdict as it now stands."""
+    Lesson.objects.filter(case__in=cases).delete()
+    learned = []
+    for case in cases:
+        if case.verdict in (Verdict.NOISE, Verdict.REAL) and case.verdict_at:
+            lesson = of(case, is_real=case.verdict == Verdict.REAL, at=case.verdict_at)
+            lesson.case_id, lesson.by_id = case.pk, case.verdict_by_id
+            learned.append(lesson)
+    bulk.number(learned)
+    bulk.create(learned)
 
 
 def occasions(verdicts: Iterable[tuple[datetime, int | None]]) -> list[datetime]:

@@ -69,9 +69,8 @@ def merge(case_id: int, others: Mapping[int, int | None], *, actor: User) -> tup
             *(lifecycle.entry(Event.CASE_MERGED, c, actor=actor, lead=lead.pk) for c in joining)
         )
         if is_real:
-            for each in joining:
-                if each.verdict != Verdict.REAL:
-                    verdicts.record_verdict(each, Verdict.REAL, actor)
+            not_real = [each for each in joining if each.verdict != Verdict.REAL]
+            verdicts.record_verdict(not_real, Verdict.REAL, actor)
             autonomy.stop_absorbing(lead.queue_id)
     return lead, len(others.keys() - {case_id}) - len(taken)
 
@@ -163,6 +162,7 @@ def move(
             _rehome(each, to)
         if owner_id in workers:
             lifecycle.attend(case, owner_id)
+        lessons.learn(cases)
         bulk.save(cases, ["queue_id", "pattern", "key"])
         lifecycle.save(cases)
         Sighting.objects.filter(case__in=cases, entity__in=_keys(cases), queue=was).update(queue=to)
@@ -196,7 +196,6 @@ def _rehome(case: Case, queue: Queue) -> None:
         pattern=case.pattern, key=case.key, first_seen=case.first_seen, last_seen=case.last_seen
     )
     tallies.add([(seen, case.alert_count)])
-    lessons.learn(case)
     lifecycle.put_in_queue(case)
     lifecycle.attend(case, None)
     lifecycle.start_clock(case)

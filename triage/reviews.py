@@ -29,12 +29,15 @@ Work = Callable[[QuerySet[Case]], None]
 _failures: dict[Kinds, Iterator[int]] = defaultdict(count)
 
 
-def ask(of: Review.Of, subject: object = "") -> None:
-    """Call it in the transaction that changes what the agents' word on those cases rested on."""
-    row = (of.value, str(subject), 1, 0, 0, clock.now())
-    bulk.insert(Review, ["of", "subject", "asks", *PROGRESS], [row], on_conflict=ASKED_AGAIN)
+def ask(of: Review.Of, *subjects: object) -> None:
+    """Call it in the transaction that changes what the agents' word on those cases rested on.
+
+    No subject may come twice. That of the desk is "".
+    """
+    rows = [(of.value, str(subject), 1, 0, 0, clock.now()) for subject in subjects]
+    bulk.insert(Review, ["of", "subject", "asks", *PROGRESS], rows, on_conflict=ASKED_AGAIN)
     # Each verdict asks for its pattern's. The sweep comes soon enough, and the next case first.
-    if of != Of.PATTERN:
+    if rows and of != Of.PATTERN:
         wake("agents.triage")
 
 

@@ -1,5 +1,6 @@
 """People's answers on a case. What is said of a lead is said of the cases merged into it."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.utils.translation import gettext
@@ -36,32 +37,18 @@ def give_verdict(
         if repeated and (not note or selectors.is_stale(case, version)):
             return case
         selectors.require_current(case, actor, version)
-        for each in with_members(case):
-            record_verdict(each, verdict, actor, note if each is case else "", version)
+        record_verdict(with_members(case), verdict, actor, note, version)
     return case
 
 
 def record_verdict(
-    case: Case, verdict: Verdict, actor: User, note: str = "", shown: int | None = None
+    cases: Sequence[Case], verdict: Verdict, actor: User, note: str = "", shown: int | None = None
 ) -> None:
-    """Call it inside `changing_cases()`, for an actor who may."""
-    was_real = case.verdict == Verdict.REAL
-    gate.hold_if_near_a_miss(case)
-    case.verdict, case.verdict_by, case.verdict_at = verdict.value, actor, clock.now()
-    entries = [
-        lifecycle.entry(Event.CASE_VERDICT, case, actor=actor, why=note, verdict=verdict),
-        *audits.answer(case, actor=actor),
-    ]
-    if verdict == Verdict.REAL:
-        if case.is_closed:
-            entries.append(lifecycle.entry(Event.CASE_REOPENED, case, actor=actor))
-        lifecycle.put_in_queue(case)
-        lifecycle.attend(case, None if case.lead_id else case.claimed_by_id or actor.pk)
-        case.note(Change.REAL)
-    else:
-        lifecycle.close(case, ReasonCode.VERDICT, f"{actor} called it {verdict}.")
-    _save_answer(case, entries, shown)
-    autonomy.after_verdict(case, was_real=was_real)
+    """Call it inside `changing_cases()`, for an actor who may. A lead's note is not repeated."""
+    were_real = {case.pk for case in cases if case.verdict == Verdict.REAL}
+    entries = [entry for case in cases for entry in _answer(case, verdict, actor, note)]
+    _save_answers(cases, entries, shown)
+    autonomy.after_verdict(cases, were_real=were_real)
 
 
 def undo(case_id: int, *, actor: User) -> Case:
@@ -76,15 +63,17 @@ def undo(case_id: int, *, actor: User) -> Case:
             raise Conflict(
                 gettext("A case merged into this one has someone else's verdict. Split it off.")
             )
+        said_at, entries = min(each.verdict_at or clock.now() for each in cases), []
         for each in cases:
-            said, at = each.verdict, each.verdict_at
+            entries += [
+                lifecycle.entry(Event.VERDICT_UNDONE, each, actor=actor, verdict=each.verdict)
+            ]
             audits.take_back(each)
             _forget_verdict(each)
             lifecycle.put_in_queue(each)
             lifecycle.attend(each, actor.pk if each is case else None, lasting=each is not case)
-            entry = lifecycle.entry(Event.VERDICT_UNDONE, each, actor=actor, verdict=said)
-            _save_answer(each, [entry], None)
-            autonomy.after_undo(each, said_at=at or clock.now())
+        _save_answers(cases, entries)
+        autonomy.after_undo(cases, said_at=said_at)
     return case
 
 
@@ -110,11 +99,12 @@ def resolve(case_id: int, *, actor: User, note: str = "", version: int | None = 
         said = f"Done, by {actor}." if case.is_request else f"Real, and resolved by {actor}."
         if case.is_request:
             requests.ended_here(case)
-        for each in with_members(case):
+        cases, entries = with_members(case), []
+        for each in cases:
             lifecycle.close(each, ReasonCode.PERSON_RESOLVED, said)
             why = note if each is case else ""
-            entry = lifecycle.entry(Event.CASE_RESOLVED, each, actor=actor, why=why)
-            _save_answer(each, [entry], version)
+            entries += [lifecycle.entry(Event.CASE_RESOLVED, each, actor=actor, why=why)]
+        _save_answers(cases, entries, version)
     return case
 
 
@@ -127,9 +117,9 @@ def reopen(case_id: int, *, actor: User, note: str = "") -> Case:
         if audits.blinds(actor, case):
             # An open case shows why it had closed. Nor is reopening an answer: it says only "look".
             raise Conflict(gettext("Answer its audit first, with a verdict. Real reopens it."))
-        for each in with_members(case):
-            entry = lifecycle.entry(Event.CASE_REOPENED, each, actor=actor, why=note)
-            _put_back(each, actor.pk if each is case else None, entry)
+        cases = with_members(case)
+        entries = [lifecycle.entry(Event.CASE_REOPENED, c, actor=actor, why=note) for c in cases]
+        _put_back(cases, actor.pk, entries)
     return case
 
 
@@ -141,35 +131,67 @@ def hand_back(case_id: int, fallback: User, unless_closed_before: datetime, why:
         return
     may_own = not fallback.is_service and rights.works(fallback, case.queue_id)
     owner_id = case.claimed_by_id or (fallback.pk if may_own else None)
-    for each in with_members(case):
+    cases, entries = with_members(case), []
+    for each in cases:
         event = Event.CASE_REOPENED if each.is_closed else Event.CASE_QUEUED
         each.queued_at = each.snoozed_until = None
-        _put_back(each, owner_id if each is case else None, lifecycle.entry(event, each, why=why))
+        entries += [lifecycle.entry(event, each, why=why)]
+    _put_back(cases, owner_id, entries)
 
 
 def with_members(case: Case) -> list[Case]:
-    return [case, *(case.members.order_by("pk") if case.member_count else [])]
+    members = case.members.select_related("queue").order_by("pk") if case.member_count else []
+    return [case, *members]
 
 
-def _put_back(case: Case, owner_id: int | None, entry: trail.Draft) -> None:
+def _answer(case: Case, verdict: Verdict, actor: User, note: str) -> list[trail.Draft]:
     gate.hold_if_near_a_miss(case)
-    if case.verdict != Verdict.REAL:
+    case.verdict, case.verdict_by, case.verdict_at = verdict.value, actor, clock.now()
+    why = "" if case.lead_id else note
+    entries = [
+        lifecycle.entry(Event.CASE_VERDICT, case, actor=actor, why=why, verdict=verdict),
+        *audits.answer(case, actor=actor),
+    ]
+    if verdict == Verdict.REAL:
+        if case.is_closed:
+            entries.append(lifecycle.entry(Event.CASE_REOPENED, case, actor=actor))
+        lifecycle.put_in_queue(case)
+        lifecycle.attend(case, None if case.lead_id else case.claimed_by_id or actor.pk)
+        case.note(Change.REAL)
+    else:
+        lifecycle.close(case, ReasonCode.VERDICT, f"{actor} called it {verdict}.")
+    return entries
+
+
+def _put_back(cases: Sequence[Case], owner_id: int | None, entries: list[trail.Draft]) -> None:
+    """The first is the lead, which alone has an owner."""
+    not_real = [case for case in cases if case.verdict != Verdict.REAL]
+    for case in not_real:
         _forget_verdict(case)
-    lifecycle.put_in_queue(case)
+    for case in cases:
+        gate.hold_if_near_a_miss(case)
+        lifecycle.put_in_queue(case)
     if owner_id:
-        lifecycle.attend(case, owner_id)
-    _save_answer(case, [entry], None)
+        lifecycle.attend(cases[0], owner_id)
+    _save_answers(cases, entries)
+    lessons.learn(not_real)
 
 
 def _forget_verdict(case: Case) -> None:
     case.verdict, case.verdict_by, case.verdict_at = "", None, None
-    lessons.learn(case)
 
 
-def _save_answer(case: Case, entries: list[trail.Draft], shown: int | None) -> None:
-    case.answered_version = case.version
-    lifecycle.save([case])
+def _save_answers(
+    cases: Sequence[Case], entries: list[trail.Draft], shown: int | None = None
+) -> None:
+    for case in cases:
+        case.answered_version = case.version
+    lifecycle.save(cases)
     trail.record(*entries)
-    if case.is_closed and shown is not None and (moved := grouping.regroup_unseen(case, shown)):
-        trail.record(lifecycle.entry(Event.CASE_SPLIT, case, alerts=moved))
-        case.refresh_from_db()
+    if shown is None:
+        return
+    # Closing took one version. Any other since `shown` may have brought alerts.
+    for case in (each for each in cases if each.is_closed and each.version > shown + 1):
+        if moved := grouping.regroup_unseen(case, shown):
+            trail.record(lifecycle.entry(Event.CASE_SPLIT, case, alerts=moved))
+            case.refresh_from_db()

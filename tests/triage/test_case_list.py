@@ -1,9 +1,14 @@
 import random
+from itertools import cycle
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from console.views import trail as trail_page
 from trail.models import Entry
+from triage import selectors
+from triage.models import Case
 
 
 def titles(desk, query):
@@ -52,6 +57,22 @@ def test_pages_merge_the_readers_queues_and_hold_no_other(desk, monkeypatch, sta
         seen, older = seen + [line.entry.pk for line in page["lines"]], page["older"]
     entries = Entry.objects.filter(case_id__in=[case.pk for case in theirs]).order_by("-pk")
     assert seen == [entry.pk for entry in entries]
+
+
+@pytest.mark.by_database
+@pytest.mark.parametrize("first", ["open", "closed"])
+def test_a_case_that_changes_its_state_between_any_two_queries_is_listed_once(desk, first):
+    case, ana = desk.alert(), desk.user("ana")
+    states = cycle([first, "closed" if first == "open" else "open"])
+
+    def change(execute, sql, *arguments):
+        if not sql.startswith("UPDATE"):
+            Case.objects.update(state=next(states))
+        return execute(sql, *arguments)
+
+    # Logged queries all pass through Django's cursor, and so through the wrapper.
+    with CaptureQueriesContext(connection), connection.execute_wrapper(change):
+        assert selectors.newest_ids(ana, None, case.pk + 1) == [case.pk]
 
 
 @pytest.mark.by_database

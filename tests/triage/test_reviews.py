@@ -171,7 +171,7 @@ def test_a_review_that_keeps_being_asked_for_reaches_the_oldest_and_ends(desk, m
 
 def test_a_rule_that_comes_while_a_review_looks_gets_a_pass_of_its_own(desk, monkeypatch):
     case = desk.alert()
-    reviews.ask(reviews.Of.DESK)
+    reviews.ask(reviews.Of.DESK, "")
     note_looks(monkeypatch, lambda: desk.apply(rules=[rule("true")]))
 
     pipeline.drain()
@@ -185,7 +185,7 @@ def test_a_long_review_lets_a_later_one_have_its_turn(desk, monkeypatch):
     desk.send([{"title": "Known", "host": f"h{n}"} for n in range(5)])
     monkeypatch.setattr(reviews, "BATCH", 1)
     looked_at = note_looks(monkeypatch)
-    reviews.ask(reviews.Of.DESK)
+    reviews.ask(reviews.Of.DESK, "")
     reviews.ask(reviews.Of.PATTERN, old.pattern)
 
     for _ in range(2):

@@ -1,7 +1,10 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from agents import pipeline
 from tests.helpers import CONFIG, at_once, rule
+from trail.models import Note
 from triage import claims
 from triage.models import Audit, Lesson
 
@@ -153,6 +156,31 @@ def test_a_verdict_on_many_shows_what_it_touches_and_skips_what_changed(desk):
     assert [case.verdict for case in desk.cases()] == ["noise", "", "", "real"]
     assert "changed since you saw it" in page
     assert "Someone else has it." in page
+
+
+@pytest.mark.by_database
+@pytest.mark.parametrize("verdict", ["noise", "real"])
+def test_a_verdict_on_many_teaches_each_in_as_few_queries_as_on_two(desk, verdict):
+    desk.send([{"title": title, "host": f"h{n}"} for title in "ab" for n in range(11)])
+    shown = [{"id": case.pk, "version": case.version} for case in desk.cases()]
+    desk.token("ana")
+
+    def queries(cases):
+        with CaptureQueriesContext(connection) as made:
+            body = {
+                "verdict": verdict,
+                "note": "All.",
+                "cases": [*cases, {"id": 10**6, "version": 1}],
+            }
+            assert len(desk.call("ana", "/verdicts", body).json()["answered"]) == len(cases)
+        return len(made)
+
+    assert queries(shown[:2]) >= queries(shown[2:])
+    taught = Lesson.objects.filter(is_real=verdict == "real", by=desk.user("ana"))
+    assert sorted(taught.values_list("case", "pattern")) == [
+        (c.pk, c.pattern) for c in desk.cases()
+    ]
+    assert Note.objects.filter(text="All.").count() == 22
 
 
 def test_two_people_never_overwrite_each_other(committed_desk):

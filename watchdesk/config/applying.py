@@ -126,7 +126,7 @@ def _applying(dry_run: bool, actor: User | None = None) -> Iterator[list[Change]
             )
         )
         if any(change.kind in ("rule", "asset") for change in changes):
-            reviews.ask(reviews.Of.DESK)
+            reviews.ask(reviews.Of.DESK, "")
             for queue in Queue.objects.all():
                 autonomy.stop_absorbing(queue.pk)
         transaction.set_rollback(dry_run)
