@@ -1,18 +1,19 @@
 """What the sweep asks of a desk. A round does each job once, in order."""
 
-from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import count
+from string import ascii_lowercase
 from typing import Any
 
 import httpx2
 
-from benchmarks.harness import Desk
+from benchmarks.harness import CONFIG, METRICS_TOKEN, Desk, send
+from benchmarks.posting import AS_SHOWN, HTMX, Body, Job, Jobs, Poster
 
 ROUNDS = 12
-HTMX = {"HX-Request": "true"}
-Job = Callable[[], httpx2.Response]
+# Each of the rules that miss has closed so many cases nearby.
+NEAR_A_MISS = 100
 QUEUE_VIEWS = (
     "tab=open tab=mine tab=late tab=snoozed tab=auto tab=closed tab=all q=proxy q=absent "
     "q=host-1-123 q=proxy+fan+sudo tab=all&q=roxy severity=high entity=host-1-123 owner=nobody "
@@ -54,7 +55,7 @@ OF_A_SMALL_QUEUE = (
     "/api/v1/cases?state=open /api/v1/cases?state=closed /api/v1/cases?q=proxy"
 ).split()
 MORE_CONFIG: dict[str, list[dict[str, Any]]] = {
-    "users": [{"name": "ida", "groups": ["i"]}, {"name": "ada"}],
+    "users": [{"name": "ida", "groups": ["i"]}, {"name": "ada"}, {"name": "una"}],
     "queues": [
         {"name": "side", "analysts": ["a"], "supervisors": ["s", "i"], "takes_requests": True}
     ],
@@ -69,8 +70,6 @@ MORE_CONFIG: dict[str, list[dict[str, Any]]] = {
         }
     ],
 }
-Jobs = Iterator[tuple[str, Job]]
-Body = dict[str, Any]
 
 
 class Asker:
@@ -78,7 +77,7 @@ class Asker:
         desk.apply(MORE_CONFIG)
         desk.run("invite", "ada", "--admin")
         self.desk, self.ana, self.sam = desk, desk.signed_in("ana"), desk.signed_in("sam")
-        newest = "SELECT id FROM triage_case WHERE state = 'open' ORDER BY id DESC LIMIT 400"
+        newest = "SELECT id FROM triage_case WHERE state = 'open' ORDER BY id DESC LIMIT 800"
         self.ids = [pk for (pk,) in desk.rows(newest)]
         self.case = self.ids.pop()
         self.action = {"action": "act", "reason": "For the benchmark.", "case": self.case}
@@ -86,11 +85,14 @@ class Asker:
             self.ana.post("/api/v1/proposals", json=self.action).json() for _ in range(ROUNDS + 1)
         ]
         self.last: Body = {}
+        self.ada = desk.signed_in("ada")
+        self.forms = Poster(desk, {"ana": self.ana, "sam": self.sam, "ada": self.ada}, self.ids)
 
     def changes(self) -> Jobs:
         yield from self._on_proposals()
         yield from self._on_requests()
         yield from self._on_cases()
+        yield from self.forms.changes()
         yield "A verdict, and the next case", self._answer
         yield "A case's pane", partial(self.ana.get, f"/cases/{self.case}/", headers=HTMX)
         yield "Its watch", partial(self.ana.post, f"/cases/{self.case}/watch/", headers=HTMX)
@@ -108,13 +110,15 @@ class Asker:
         paths = [*(f"/queues/main/?{view}" for view in QUEUE_VIEWS), *PAGES]
         for path in *paths, *(f"/api/v1/{call}" for call in CALLS):
             yield path, partial(_read, self.sam, path.format(**subjects))
-        ida, ada = self.desk.signed_in("ida"), self.desk.signed_in("ada")
+        ida = self.desk.signed_in("ida")
         for path in OF_AN_ADMINISTRATOR:
-            yield f"{path}, for an administrator", partial(_read, ada, path)
+            yield f"{path}, for an administrator", partial(_read, self.ada, path)
         for path in OF_A_SMALL_QUEUE:
             yield f"{path}, for a small queue", partial(_read, ida, path)
         stranger = httpx2.Client(base_url=self.sam.base_url)
         yield "/accounts/login/", partial(_read, stranger, "/accounts/login/")
+        monitor = {"Authorization": f"Bearer {METRICS_TOKEN}"}
+        yield "/metrics", partial(stranger.get, "/metrics", headers=monitor)
 
     def upheavals(self) -> Jobs:
         """Each has much of the desk judged again, which takes minutes. So they come last."""
@@ -134,10 +138,35 @@ class Asker:
         yield "POST /api/v1/queues/NAME/closing", switch
         yield "Saving a rule", save_rule
         yield "A verdict, and the next case, while the queue is judged again", self._answer
+        yield from self._misses()
 
     def miss(self) -> Job:
-        """All that the desk closed is near it, so there can be only one."""
+        """All that the seed's rule closed is near it, so there can be only one."""
         return self._auditing("real")
+
+    def _misses(self) -> Jobs:
+        """A miss suspends its rule, so each needs one of its own."""
+        names = [f"chore-{letter}" for letter in ascii_lowercase[: 2 * ROUNDS]]
+        rule, post = CONFIG["rules"][0], self.desk.poster("feed")
+        self.desk.apply({"rules": [rule | {"name": n, "when": f'title == "{n}"'} for n in names]})
+        bodies = ([{"title": n, "host": f"h-{h}"} for h in range(NEAR_A_MISS)] for n in names)
+        send(self.desk.port, list(map(post, bodies)))
+        self.desk.wait_until_grouped()
+        closed = "SELECT min(id) FROM triage_case WHERE closer LIKE 'rule:chore-%' GROUP BY closer"
+        ids = [pk for (pk,) in self.desk.rows(closed)]
+
+        def by_call() -> httpx2.Response:
+            return self.ana.post(f"/api/v1/cases/{ids.pop()}/verdict", json={"verdict": "real"})
+
+        def by_page() -> httpx2.Response:
+            path = f"/cases/{ids.pop()}/act/?tab=auto"
+            return self.ana.post(path, data={"do": "real"}, headers=HTMX)
+
+        yield "A miss, by the API", by_call
+        yield "A miss, and its case", by_page
+        yield self.forms.look("/misses/main/", "after misses")
+        yield self.forms.form("/misses/main/act/", "taking note", note=AS_SHOWN)
+        yield self.forms.form("/misses/main/act/", "letting it close", resume=AS_SHOWN)
 
     def _on_proposals(self) -> Jobs:
         def reject() -> httpx2.Response:

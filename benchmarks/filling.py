@@ -38,7 +38,8 @@ def filled(desk: Desk, open_cases: int) -> Desk:
     desk.start()
     seed(desk)
     desk.stop()
-    _grow(desk, open_cases)
+    if open_cases >= 2 * SEED:
+        _grow(desk, open_cases)
     return desk
 
 

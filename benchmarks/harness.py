@@ -24,6 +24,7 @@ import psycopg
 
 POSTGRESQL = os.environ.get("BENCH_DATABASE_URL", "postgresql://postgres@127.0.0.1/postgres")
 REDIS = os.environ.get("BENCH_REDIS_URL", "redis://127.0.0.1:6379/0")
+METRICS_TOKEN = "only-for-the-benchmark"
 CONNECTIONS, WEB_WORKERS = 8, 2
 CONFIG: dict[str, list[dict[str, Any]]] = {
     "users": [{"name": "ana", "groups": ["a"]}, {"name": "sam", "groups": ["s"]}],
@@ -151,6 +152,7 @@ class Desk(Server):
         self.home = home
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("ANTHROPIC_")} | {
             "WATCHDESK_HOME": str(home),
+            "WATCHDESK_METRICS_TOKEN": METRICS_TOKEN,
             "DATABASE_URL": database,
             "REDIS_URL": REDIS if database else "",
         }
@@ -189,6 +191,9 @@ class Desk(Server):
             "(SELECT count(*) FROM triage_case WHERE due_at IS NOT NULL) "
             "+ (SELECT count(*) FROM triage_review))"
         )
+
+    def wait_until_grouped(self) -> None:
+        self._wait_while("SELECT min(id) FROM triage_alert WHERE case_id IS NULL")
 
     def wait_until_indexed(self) -> None:
         """Fewer than 1,000 cases are left for later."""

@@ -10,10 +10,11 @@ from contextlib import ExitStack
 from statistics import median
 
 from benchmarks import filling
-from benchmarks.asking import ROUNDS, Asker, Jobs
+from benchmarks.asking import ROUNDS, Asker
 from benchmarks.harness import Desk, milliseconds, scratch_desk
+from benchmarks.posting import Jobs
 
-ONCE = "A miss, timed once"
+ONCE = "A miss with all the closed cases near it, timed once"
 
 
 def commands(desk: Desk) -> Iterator[tuple[str, float]]:
@@ -82,7 +83,7 @@ def main() -> None:
         print(
             f"\nOf {len(growth)} medians, the slowest is {slowest:.0f} ms, "
             f"and the most that one grows is {max(growth):.1f}×. "
-            f"The miss, which is not among them, took up to {max(rows[ONCE]):.0f} ms."
+            f"The largest miss, which is not among them, took up to {max(rows[ONCE]):.0f} ms."
         )
 
 
