@@ -8,6 +8,7 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext, ngettext
 
+from accounts.models import User
 from common.prepared import prepared
 from console import times
 from console.listing import Listing
@@ -39,6 +40,19 @@ def line(case: Case, tag: object = "", kind: str = "", worst: Severity | None = 
 <a class="grow" href="/cases/{case.pk}/">{case.title}</a>{_worst(worst)}\
 <span class="muted entity">{case.entity}</span>{size}{tagged}\
 <span class="muted">{times.when(case.last_seen)}</span></li>""")
+
+
+def offer(case: Case, viewer: User) -> SafeString:
+    """Ticked, to be merged."""
+    tags = t""
+    if case.claimed_by_id not in (None, viewer.pk):
+        tags += t'<span class="tag warn">{gettext("someone else has it")}</span>'
+    if case.verdict:
+        tags += t'<span class="tag real">{gettext("real")}</span>'
+    return html(t"""<li><label class="grow">\
+<input type="checkbox" name="case" value="{case.pk}:{case.version}" checked> {case.title} \
+<span class="muted">{case.entity}</span></label>{html(tags)}\
+<a href="/cases/{case.pk}/">{times.when(case.first_seen)}</a></li>""")
 
 
 def outcome(case: Case) -> str:

@@ -14,7 +14,7 @@ from common.errors import Conflict
 from common.prepared import prepared
 from trail import services as trail
 from trail.events import Event
-from triage import lessons, lifecycle, reviews, rights, signatures
+from triage import lessons, lifecycle, neighbours, reviews, rights, signatures
 from triage.models import Case, Lesson, Queue, Standing
 from triage.reviews import Of
 from triage.standing import paused_queues
@@ -55,9 +55,9 @@ def after_verdict(cases: Sequence[Case], *, were_real: Collection[int]) -> None:
             stop_absorbing(case.queue_id)
     reviews.ask(Of.NEIGHBOURS, *(case.pk for case in newly_real))
     _earn_back([case for case in cases if case.verdict == Verdict.NOISE])
-    if audited := {case.queue_id for case in cases if case.sampled_closer}:
-        held = lifecycle.waiting().filter(guard=Guard.AUDITS_UNANSWERED)
-        lifecycle.judge_again(held.filter(queue__in=audited - paused_queues(audited)))
+    for queue_id in {case.queue_id for case in cases if case.sampled_closer}:
+        if _any_held(queue_id) and not paused_queues({queue_id}):
+            lifecycle.judge_again(_held(queue_id))
     reviews.ask(Of.PATTERN, *{case.pattern for case in cases if case.verdict != Verdict.EXPECTED})
 
 
@@ -103,11 +103,12 @@ def note_miss(standing: Standing, *, actor: User) -> None:
 
 def _suspend(missed: Case) -> None:
     fallen = {"suspended_at": clock.now(), "missed": missed, "is_unnoted": True, "clean_audits": 0}
-    standing, _ = Standing.objects.update_or_create(
-        fallen, queue_id=missed.queue_id, closer=missed.sampled_closer
+    standing = Standing(queue_id=missed.queue_id, closer=missed.sampled_closer, **fallen)
+    Standing.objects.bulk_create(
+        [standing], update_conflicts=True, unique_fields=["queue", "closer"], update_fields=fallen
     )
     _record(Event.SUSPENDED, standing, None)
-    reviews.reopen_near(missed)
+    reviews.ask(Of.MISS, neighbours.around_miss(missed))
     stop_absorbing(missed.queue_id)
 
 
@@ -129,6 +130,15 @@ def _earn_back(cases: Sequence[Case]) -> None:
 def _suspended(queue_ids: Collection[int], closers: Collection[str]) -> QuerySet[Standing]:
     suspended = Standing.objects.filter(suspended_at__isnull=False)
     return suspended.filter(queue__among=queue_ids, closer__among=closers)
+
+
+def _held(queue_id: int) -> QuerySet[Case]:
+    return lifecycle.waiting().filter(queue=queue_id, guard=Guard.AUDITS_UNANSWERED.value)
+
+
+@prepared
+def _any_held(queue_id: int) -> QuerySet[Case, int]:
+    return _held(queue_id).values_list("pk", flat=True)[:1]
 
 
 def stop_absorbing(queue_id: int) -> None:

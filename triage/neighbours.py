@@ -98,7 +98,7 @@ def closed_near_miss(around: str) -> QuerySet[Case]:
     queue_id, closer, key, since, until, newest_id = json.loads(around)
     near = Q(first_seen__lte=datetime.fromisoformat(until)) | Q(key=key)
     closed = _auto_closed_since(queue_id, datetime.fromisoformat(since))
-    return closed.filter(near, closer=closer, pk__lte=newest_id)
+    return closed.filter(near, sampled_closer=closer, pk__lte=newest_id)
 
 
 def _auto_closed_since(queue_id: int, moment: datetime) -> QuerySet[Case]:

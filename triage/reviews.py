@@ -18,8 +18,6 @@ Of = Review.Of
 BATCH = 500
 # People's verdicts wait while so many are judged.
 AT_ONCE = 40
-# Whoever reports a miss waits while so many are reopened.
-WITH_THE_MISS = 10
 PROGRESS = ["before", "asks_covered", "waits_since"]
 ASKED_AGAIN = '("of", subject) DO UPDATE SET asks = triage_review.asks + 1'
 OF_OPEN_CASES = (Of.DESK, Of.QUEUE, Of.PATTERN)
@@ -41,32 +39,17 @@ def ask(of: Review.Of, *subjects: object) -> None:
         wake("agents.triage")
 
 
-def reopen_near(missed: Case) -> None:
-    """The first in the miss's own transaction, and any more by a review."""
-    subject = neighbours.around_miss(missed)
-    first = list(neighbours.closed_near_miss(subject)[:WITH_THE_MISS])
-    _reopen(first)
-    if len(first) == WITH_THE_MISS:
-        ask(Of.MISS, subject)
-
-
 def reopen_near_misses() -> bool:
-    def listed(cases: QuerySet[Case]) -> list[int]:
-        return list(cases.values_list("pk", flat=True))
-
-    return _advance(partial(_in_parts, listed, Q(closer__gt=""), _reopen), (Of.MISS,))
+    return _advance(partial(_in_parts, _all, Q(closer__gt=""), _reopen), (Of.MISS,))
 
 
 def mark_neighbours() -> bool:
     """Make the next closed cases due, so that they reopen as late even if judging keeps failing."""
 
-    def mark(waiting: Sequence[Review]) -> None:
-        with lifecycle.changing_cases():
-            turn = Turn(waiting)
-            turn.cases.filter(due_at=None).update(due_at=clock.now())
-            turn.end()
+    def mark(cases: QuerySet[Case]) -> None:
+        cases.update(due_at=clock.now())
 
-    return _advance(mark, (Of.NEIGHBOURS,))
+    return _advance(partial(_in_parts, _all, Q(closer__gt="", due_at=None), mark), (Of.NEIGHBOURS,))
 
 
 def judge_open(changing: Choose, judge: Work) -> bool:
@@ -81,12 +64,9 @@ class Turn:
         self._progress: dict[int, tuple[int, int]] = {}
         taken: set[int] = set()
         for review in waiting:
-            # Newest first, or it would chase a storm's new cases, which were judged as things are.
-            rest = _cases(review).filter(source__isnull=False).order_by("-pk")
-            rest = rest.filter(pk__lt=review.before) if review.before else rest
             # These run all the while that people give verdicts, and share the cores with them.
             most = min(BATCH, AT_ONCE) if review.of == Of.PATTERN else BATCH
-            taken.update(ids := list(rest.values_list("pk", flat=True)[:most]))
+            taken.update(ids := list(_rest(review).values_list("pk", flat=True)[:most]))
             covered = review.asks_covered if review.before else review.asks
             self._progress[review.pk] = (ids[-1] if len(ids) == most else 0, covered)
             if len(taken) >= most:
@@ -107,6 +87,10 @@ def _in_parts(choose: Choose, still: Q, work: Work, waiting: Sequence[Review]) -
             work(Case.objects.filter(still, pk__among=ids).order_by("pk"))
     with lifecycle.changing_cases():
         turn.end()
+
+
+def _all(cases: QuerySet[Case]) -> list[int]:
+    return list(cases.values_list("pk", flat=True))
 
 
 def _reopen(cases: Iterable[Case]) -> None:
@@ -135,9 +119,16 @@ def _waiting(*, kinds: Kinds, most: int) -> QuerySet[Review]:
     return _reviews(kinds)[:most]
 
 
-def _cases(review: Review) -> QuerySet[Case]:
+def _rest(review: Review) -> QuerySet[Case]:
     if review.of == Of.MISS:
+        # They leave this list as they reopen. Asked for in order, a planner may read every case.
         return neighbours.closed_near_miss(review.subject)
+    # Newest first, or it would chase a storm's new cases, which were judged as things are.
+    rest = _cases(review).filter(source__isnull=False).order_by("-pk")
+    return rest.filter(pk__lt=review.before) if review.before else rest
+
+
+def _cases(review: Review) -> QuerySet[Case]:
     if review.of == Of.NEIGHBOURS:
         return neighbours.learned_closes_near(Case.objects.get(pk=int(review.subject)))
     if review.of == Of.PATTERN:

@@ -73,7 +73,6 @@ def test_a_miss_suspends_its_closer_reopens_what_it_closed_nearby_and_tells_supe
 
 @pytest.mark.by_database
 def test_a_miss_in_a_storm_reopens_all_near_it_whatever_happens_meanwhile(desk, monkeypatch):
-    monkeypatch.setattr(reviews, "WITH_THE_MISS", 2)
     monkeypatch.setattr(reviews, "AT_ONCE", 2)
     monkeypatch.setattr(reviews, "BATCH", 2)
     desk.apply(rules=[rule("true")])
@@ -81,6 +80,7 @@ def test_a_miss_in_a_storm_reopens_all_near_it_whatever_happens_meanwhile(desk, 
     assert missed.closer == "rule:known"
 
     desk.verdict(missed, "real")
+    pipeline.step()
 
     assert [case.guard for case in desk.cases()].count("near_miss") == 2
     # The rule starts afresh, and another covers these too. Both may close only what is new.
@@ -92,8 +92,7 @@ def test_a_miss_in_a_storm_reopens_all_near_it_whatever_happens_meanwhile(desk, 
     assert Closings.objects.aggregate(closed=Sum("cases")) == {"closed": 2}
 
 
-def test_splitting_a_miss_does_not_narrow_what_it_reopens(desk, monkeypatch):
-    monkeypatch.setattr(reviews, "WITH_THE_MISS", 1)
+def test_splitting_a_miss_does_not_narrow_what_it_reopens(desk):
     desk.apply(rules=[rule("true")])
     missed = desk.alert("Login from 10.1.1.1")
     desk.wait(minutes=50)
@@ -124,7 +123,6 @@ def test_splitting_a_miss_does_not_narrow_what_it_reopens(desk, monkeypatch):
     ],
 )
 def test_nothing_but_a_verdict_ends_the_hold_on_a_case_near_a_miss(desk, monkeypatch, steps):
-    monkeypatch.setattr(reviews, "WITH_THE_MISS", 1)
     desk.apply(rules=[rule("true")], users=[{"name": "ana", "groups": ["analysts", "operators"]}])
     missed = desk.alert()
     for host in "ab":

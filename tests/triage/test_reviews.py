@@ -216,6 +216,7 @@ def test_holds_near_a_miss_last_through_an_upgrade(committed_desk):
     desk.apply(rules=[rule("true")])
     missed, held, answered = (desk.alert(host=host) for host in "abc")
     desk.verdict(missed, "real")
+    pipeline.drain()
     desk.verdict(answered, "noise")
     desk.alert(host="d")
     latest = MigrationExecutor(connection).loader.graph.leaf_nodes("triage")

@@ -6,7 +6,7 @@ from common import statistics
 from common.text import ERASED
 from tests.helpers import rule
 from trail import chain
-from triage import requests
+from triage import requests, reviews
 from triage.models import Alert, Case
 from watchdesk import metrics
 from watchdesk.erasure import retention
@@ -77,9 +77,11 @@ def test_a_miss_reads_nothing_that_other_closers_closed(desk):
     desk.apply(rules=[rule(f'title == "{title}"', title.lower()) for title in titles])
 
     def cost(title):
-        missed, _ = (desk.alert(title, host) for host in "ab")
+        missed, *_ = (desk.alert(title, host) for host in "abc")
         connection.cursor().execute("ANALYZE")
-        return rows_read_or_steps(lambda: desk.verdict(missed, "real"))
+        return rows_read_or_steps(
+            lambda: (desk.verdict(missed, "real"), reviews.reopen_near_misses())
+        )
 
     small = cost("First")
     desk.send([{"title": "Common", "host": f"web-{n}"} for n in range(2_000)])

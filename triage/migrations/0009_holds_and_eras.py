@@ -22,7 +22,7 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             "case",
             models.Index(
-                fields=["queue", "closer", "last_seen"],
+                fields=["sampled_closer", "queue", "last_seen"],
                 condition=models.Q(closer__gt=""),
                 name="case_auto_closer",
             ),

@@ -200,8 +200,9 @@ class Case(QuickModel):
                 condition=Q(closer__gt=""),
                 name="case_auto_reason",
             ),
+            # While it is closed, that is its `closer`. Led by that, this would tempt planners.
             models.Index(
-                fields=["queue", "closer", "last_seen"],
+                fields=["sampled_closer", "queue", "last_seen"],
                 condition=Q(closer__gt=""),
                 name="case_auto_closer",
             ),
