@@ -163,10 +163,11 @@ class Asker:
             return self.ana.post(path, data={"do": "real"}, headers=HTMX)
 
         yield "A miss, by the API", by_call
-        yield "A miss, and its case", by_page
-        yield self.forms.look("/misses/main/", "after misses")
+        yield self.forms.look("/misses/main/", "after a miss")
         yield self.forms.form("/misses/main/act/", "taking note", note=AS_SHOWN)
         yield self.forms.form("/misses/main/act/", "letting it close", resume=AS_SHOWN)
+        yield "A miss, and its case", by_page
+        yield self.forms.look("/queues/main/", "after a miss", "ana")
 
     def _on_proposals(self) -> Jobs:
         def reject() -> httpx2.Response:
