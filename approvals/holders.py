@@ -37,16 +37,18 @@ def recording(actor: User | None) -> Iterator[None]:
 
 
 def _holders() -> dict[Right, set[str]]:
-    users, members, services = declared_users(), defaultdict(set), set()
-    for name, group, is_service in users.values_list("username", "groups__name", "is_service"):
+    members, services, auditors = defaultdict(set), set(), set()
+    columns = "username", "groups__name", "is_service", "is_auditor"
+    for name, group, is_service, is_auditor in declared_users().values_list(*columns):
         members[group].add(name)
         if is_service:
             services.add(name)
+        if is_auditor:
+            auditors.add(name)
 
     def of(groups: list[str]) -> set[str]:
         return {name for group in groups for name in members[group]}
 
-    auditors = set(users.filter(is_auditor=True).values_list("username", flat=True))
     held: dict[Right, set[str]] = {("auditor of the desk", None): auditors}
     groups = rights.all_groups()
     for queue in Queue.objects.filter(is_active=True):

@@ -48,17 +48,13 @@ def watching(actor: User | None = None) -> Iterator[None]:
 
 def _safeguards() -> dict[str, Safeguards]:
     """Of removed actions too, so that removing one and adding it back hides nothing."""
-    found = {}
+    found, signers = {}, policies.Signers()
     for action in Action.objects.select_related("queue"):
         named = [policies.with_approvers(each, action) for each in action.definition.all_policies]
-        approvers = policies.signers([group for each in named for group in each.groups()])
-        supervisors = policies.signers(rights.groups_in(action.queue, rights.Role.SUPERVISOR))
+        approvers = signers.of({group for each in named for group in each.groups()})
+        supervisors = signers.of(rights.groups_in(action.queue, rights.Role.SUPERVISOR))
         found[action.name] = Safeguards(
-            action,
-            named,
-            {user.username for user in approvers},
-            {user.pk for user in supervisors},
-            action.definition.undo,
+            action, named, set(approvers.values()), set(supervisors), action.definition.undo
         )
     return found
 

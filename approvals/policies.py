@@ -1,5 +1,8 @@
 """Who may sign for a proposal, and whose signatures count."""
 
+from collections import defaultdict
+from collections.abc import Collection
+
 from django.db.models import Q, QuerySet
 
 from accounts.models import User
@@ -18,8 +21,24 @@ def with_approvers(policy: Policy, action: Action) -> Policy:
 
 
 def signers(groups: list[str]) -> QuerySet[User]:
-    people = User.objects.filter(groups__name__in=groups, is_active=True, is_service=False)
-    return people.distinct().order_by("username")
+    return _people().filter(groups__name__in=groups).distinct().order_by("username")
+
+
+class Signers:
+    """`signers` for many lists of groups, from one query."""
+
+    def __init__(self) -> None:
+        self._members: dict[str, dict[int, str]] = defaultdict(dict)
+        for group, pk, name in _people().values_list("groups__name", "pk", "username"):
+            self._members[group][pk] = name
+
+    def of(self, groups: Collection[str]) -> dict[int, str]:
+        """Their names, by id."""
+        return {pk: name for group in groups for pk, name in self._members[group].items()}
+
+
+def _people() -> QuerySet[User]:
+    return User.objects.filter(is_active=True, is_service=False)
 
 
 def interested(proposal: Proposal) -> set[int]:

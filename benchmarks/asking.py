@@ -90,6 +90,7 @@ class Asker:
 
     def changes(self) -> Jobs:
         yield from self._on_proposals()
+        yield from self.forms.on_requests()
         yield from self._on_requests()
         yield from self._on_cases()
         yield from self.forms.changes()

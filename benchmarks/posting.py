@@ -35,10 +35,18 @@ class Poster:
         yield from self._on_sources()
         yield from self._on_runbooks()
         yield from self._on_people()
-        yield self.form("/requests/", "a request", text="A chair.")
-        yield self.form("/requests/ID/", "a reply", text="A blue one.")
         yield self.form("/notices/act/", "all read", read=2**31)
         yield self.form("/queues/main/views/?q=proxy", "a view", name="Proxies")
+
+    def on_requests(self) -> Jobs:
+        yield self.form("/requests/", "a request", text="A chair.")
+        yield self.form("/requests/ID/", "a reply", text="A blue one.")
+
+    def on_config(self) -> Jobs:
+        """A review is rolled back, after which psycopg prepares every statement again."""
+        new = "/admin/config/users/item/"
+        yield self._answered(new, "to review", "ada", name=UNUSED)
+        yield self.form(new, "to apply", "ada", name=AS_SHOWN, reviewed=AS_SHOWN)
 
     def form(self, path: str, what: str, by: str = "sam", **fields: object) -> tuple[str, Job]:
         """A form that redirects once it is taken."""
@@ -149,9 +157,6 @@ class Poster:
         yield self._answered("/profile/tokens/", "a token", label="A", scopes="read", days=7)
         yield self._answered("/people/", "an invitation", "ada", invite=ids["una"])
         yield self._answered("/admin/tokens/", "a source's", "ada", source=source)
-        new = "/admin/config/users/item/"
-        yield self._answered(new, "to review", "ada", name=UNUSED)
-        yield self.form(new, "to apply", "ada", name=AS_SHOWN, reviewed=AS_SHOWN)
 
     def _post(self, by: str, path: str, fields: Body, *, redirects: bool = True) -> httpx2.Response:
         files = {name: value for name, value in fields.items() if isinstance(value, tuple)}

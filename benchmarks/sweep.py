@@ -34,6 +34,7 @@ def measure(desks: list[Desk]) -> dict[str, list[float]]:
     for desk in desks:
         desk.wait_until_judged()
     times |= in_rounds([asker.reads() for asker in askers])
+    times |= in_rounds([asker.forms.on_config() for asker in askers])
     # In turn, or each desk would share the cores with the other's long review.
     alone = [_last_of_all(asker) for asker in askers]
     return times | {name: [each[name] for each in alone] for name in alone[0]}

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from accounts.models import User
 from agents.tools import servers
@@ -171,14 +172,15 @@ def _check_the_whole() -> None:
             raise Invalid(f"The {kind} {stray} needs the queue {stray.queue}, which is removed.")
     if len(desks := Queue.objects.filter(is_front_desk=True, is_active=True)) > 1:
         raise Invalid(f"Only one queue can be the front desk, not {' and '.join(map(str, desks))}.")
-    for rule in Rule.objects.filter(is_active=True, from_config=True).select_related("owner"):
-        if rule.owner.is_service or not rule.owner.is_active:
-            raise Invalid(f"rules.{rule}.owner: a rule needs a person to own it, not {rule.owner}.")
-    for action in Action.objects.filter(is_active=True, server=""):
+    unfit = Q(owner__is_service=True) | Q(owner__is_active=False)
+    if rule := Rule.objects.filter(unfit, is_active=True, from_config=True).first():
+        raise Invalid(f"rules.{rule}.owner: a rule needs a person to own it, not {rule.owner}.")
+    signers = policies.Signers()
+    for action in Action.objects.filter(is_active=True, server="").select_related("queue"):
         for declared in action.definition.all_policies:
             # Past its rate limit, one that needs no decision needs one.
             quorum, policy = max(1, declared.quorum), policies.with_approvers(declared, action)
-            if (people := policies.signers(policy.groups()).count()) < quorum:
+            if (people := len(signers.of(policy.groups()))) < quorum:
                 raise Invalid(
                     f"actions.{action}.approval: a quorum of {quorum} can never be met. "
                     f"Its steps reach {count(people, 'approver')}, not counting service accounts."
