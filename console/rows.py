@@ -1,14 +1,16 @@
-"""A case as a row of a queue, or a line of a list. Templates take three times as long over them."""
+"""Cases and proposals as the rows of lists. Templates take three times as long over them."""
 
 from collections.abc import Collection, Sequence
 
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.db.models import Max, QuerySet
 from django.template.loader import render_to_string
+from django.utils.html import escape
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext, ngettext
 
 from accounts.models import User
+from approvals.models import Proposal
 from common.prepared import prepared
 from console import times
 from console.listing import Listing
@@ -53,6 +55,19 @@ def offer(case: Case, viewer: User) -> SafeString:
 <input type="checkbox" name="case" value="{case.pk}:{case.version}" checked> {case.title} \
 <span class="muted">{case.entity}</span></label>{html(tags)}\
 <a href="/cases/{case.pk}/">{times.when(case.first_seen)}</a></li>""")
+
+
+def proposal(each: Proposal) -> SafeString:
+    if each.is_pending and each.deadline:
+        due = escape(gettext("due %(deadline)s"))
+        time = SafeString(due % {"deadline": times.when(each.deadline)})
+    else:
+        time = times.when(each.proposed_at)
+    return html(t"""<a class="row" data-id="{each.pk}" href="/approvals/{each.pk}/">
+  <span class="row-title">{each.effect}</span><span class="row-side">{time}</span>
+  <span class="row-meta"><span class="entity">{each.action} · {each.proposer}</span></span>
+  <span class="row-side"><span class="tag {each.state}">{word(each.state)}</span></span>
+</a>""")
 
 
 def outcome(case: Case) -> str:

@@ -92,6 +92,12 @@ class Audit(models.Model):
                 condition=Q(answered_at__isnull=True),
                 name="audit_waiting",
             ),
+            # For a supervisor of several queues.
+            models.Index(
+                fields=["ready_at", "id", "queue"],
+                condition=Q(answered_at__isnull=True),
+                name="audit_next",
+            ),
         ]
 
 
