@@ -60,7 +60,9 @@ def judge_expired() -> None:
 
 def release_late() -> None:
     """Put before people whatever the agents should have judged by now."""
-    in_turn(partial(requests.release_unrouted, clock.now() - LATE_AFTER), _release_unjudged)
+    late = clock.now() - LATE_AFTER
+    unrouted = partial(requests.release_unrouted, late)
+    in_turn(unrouted, _release_unjudged, partial(reviews.end_late_misses, late))
 
 
 def _release_unjudged() -> None:

@@ -92,7 +92,7 @@ class Evidence:
 
     @cached_property
     def members(self) -> list[Case]:
-        return sorted(verdicts.with_members(self.case)[1:], key=lambda case: case.first_seen)
+        return intrusions.members_of(self.case)
 
     @cached_property
     def group(self) -> intrusions.Group | None:

@@ -57,6 +57,16 @@ def offer(case: Case, viewer: User) -> SafeString:
 <a href="/cases/{case.pk}/">{times.when(case.first_seen)}</a></li>""")
 
 
+def member(case: Case, may_split: bool) -> SafeString:
+    button = t"""<button class="plain" form="split-off" formaction="/cases/{case.pk}/act/">\
+{gettext("Split off")}</button>"""
+    return html(t"""<li>{_severity(case, of_request="severity")}\
+<a class="grow" href="/cases/{case.pk}/">{case.title}</a>\
+<span class="muted entity">{case.entity}</span><span class="muted">{_alerts(case)}</span>\
+<span class="muted">{times.exactly(case.first_seen)}</span>\
+{html(button) if may_split else ""}</li>""")
+
+
 def proposal(each: Proposal) -> SafeString:
     if each.is_pending and each.deadline:
         due = escape(gettext("due %(deadline)s"))

@@ -72,6 +72,9 @@ def after_undo(cases: Sequence[Case], *, said_at: datetime) -> None:
 
 def credit(case: Case, audits: int = 1) -> None:
     """An audit of the case came back clean, or with -1, that was undone."""
+    # Its closer starts again from the miss.
+    if case.is_near_a_miss:
+        return
     standing, _ = Standing.objects.get_or_create(queue_id=case.queue_id, closer=case.sampled_closer)
     Standing.objects.filter(pk=standing.pk).update(
         clean_audits=Greatest(F("clean_audits") + audits, 0)

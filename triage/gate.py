@@ -193,7 +193,7 @@ def _close(case: Case, closer: Closer, chance: float, sample: Sample) -> list[tr
 
 
 def _leave_to_a_person(case: Case, closer: Closer | None, guard: Guard | None) -> list[trail.Draft]:
-    entries, held_by = [], case.guard
+    entries = []
     guard = Guard.NEAR_MISS if case.is_near_a_miss else guard
     if case.is_closed:
         why = f"It was judged again, and {case.closer} no longer covers it."
@@ -206,7 +206,7 @@ def _leave_to_a_person(case: Case, closer: Closer | None, guard: Guard | None) -
         entries.append(lifecycle.entry(Event.CASE_QUEUED, case))
     if case.state != State.OPEN:
         lifecycle.put_in_queue(case)
-    if guard and guard != held_by:
+    if guard and guard != case.guard:
         why = f"{guard.label} For closing it: {closer.reason}" if closer else guard.label
         wanted = closer.name if closer else ""
         entries.append(lifecycle.entry(Event.CASE_HELD, case, why=why, guard=guard, closer=wanted))

@@ -71,6 +71,10 @@ def regroup_unseen(case: Case, version: int) -> int:
     later.update(case=None, joined=0)
     growing.shrink(case, by=len(alerts))
     _group(alerts, counted=True)
+    if case.is_near_a_miss:
+        homes = Alert.objects.filter(pk__among=[alert.id for alert in moved]).values("case")
+        Case.objects.filter(pk__in=homes).update(is_near_a_miss=True)
+        lifecycle.judge_again(Case.objects.filter(pk__in=homes, closer__gt=""))
     wake("agents.triage")
     return len(moved)
 

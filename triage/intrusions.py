@@ -39,10 +39,19 @@ def _unmerged() -> QuerySet[Case]:
     return lifecycle.waiting().filter(lead=None)
 
 
+def members_of(lead: Case) -> list[Case]:
+    """Enough of each to name it, the earliest first."""
+    return _members(lead.pk) if lead.member_count else []
+
+
+@prepared
+def _members(lead_id: int) -> QuerySet[Case]:
+    return Case.objects.filter(lead=lead_id).only(*IN_A_LINE).order_by("first_seen", "pk")
+
+
 def offered(case: Case, among: Callable[[], QuerySet[Case]] = _unmerged) -> Group | None:
     """Those of `among` that share an uncommon entity with `case` or its members, within hours."""
-    members = list(case.members.all()) if case.member_count else []
-    story = [case, *members]
+    story = [case, *members_of(case)]
     first = hour_of(min(each.first_seen for each in story)) - WITHIN_HOURS
     last = hour_of(max(each.last_seen for each in story)) + WITHIN_HOURS
     entities = list(dict.fromkeys(e for each in story for e in each.entity_list))

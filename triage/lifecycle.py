@@ -13,7 +13,7 @@ from trail import services as trail
 from trail.events import Event
 from triage import figures
 from triage.models import Case
-from triage.vocabulary import Change, Guard, ReasonCode, State
+from triage.vocabulary import Change, ReasonCode, State
 
 # What the gate and people change. Grouping changes the rest.
 FIELDS = (
@@ -55,7 +55,6 @@ def put_in_queue(case: Case) -> None:
     case.state, case.closed_at = State.OPEN.value, None
     case.queued_at = case.queued_at or clock.now()
     case.closer = case.reason_code = case.reason = ""
-    case.guard = Guard.NEAR_MISS.value if case.is_near_a_miss else case.guard
     case.version += 1
 
 

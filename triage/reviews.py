@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import datetime
 from functools import partial
 from itertools import batched, count
 
@@ -41,6 +42,13 @@ def ask(of: Review.Of, *subjects: object) -> None:
 
 def reopen_near_misses() -> bool:
     return _advance(partial(_in_parts, _all, Q(closer__gt=""), _reopen), (Of.MISS,))
+
+
+def end_late_misses(late: datetime) -> None:
+    """It needs no agent, so it works while the judging is stuck."""
+    if _reviews((Of.MISS,)).filter(waits_since__lt=late).exists():
+        while reopen_near_misses():
+            pass
 
 
 def mark_neighbours() -> bool:

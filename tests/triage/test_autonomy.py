@@ -5,7 +5,7 @@ from pytest_django.asserts import assertContains, assertNotContains
 from agents import coordinator, pipeline
 from tests.helpers import rule
 from triage import audits, reshaping, reviews
-from triage.models import Audit, Closings, Standing
+from triage.models import Alert, Audit, Closings, Standing
 
 
 def guards(*cases):
@@ -159,6 +159,45 @@ def test_nothing_but_a_verdict_ends_the_hold_on_a_case_near_a_miss(desk, monkeyp
     desk.apply(rules=[rule("true", "third")])
 
     assert guards(case) == ["near_miss"]
+    assert "case.held" in desk.events(case_id=case.pk)
+
+
+@pytest.mark.by_database
+@pytest.mark.parametrize("is_reviewed", [True, False])
+def test_alerts_that_a_verdict_did_not_cover_keep_the_hold_near_a_miss(desk, is_reviewed):
+    desk.apply(rules=[rule("true"), rule('host == "b"', "other")])
+    missed, near = desk.alert(), desk.alert(host="b")
+    desk.wait(minutes=1)
+    assert (desk.alert(host="b", description="Unseen"), near.closer) == (near, missed.closer)
+    desk.verdict(missed, "real")
+    if is_reviewed:
+        pipeline.drain()
+
+    desk.verdict(near, "noise", version=near.version)
+
+    assert guards(near, Alert.objects.latest("pk").case) == ["closed", "near_miss"]
+
+
+def test_cases_near_a_miss_reopen_even_if_triage_is_stuck(desk):
+    desk.apply(rules=[rule("true")])
+    missed, _ = desk.alert(), desk.alert(host="b")
+    desk.verdict(missed, "real")
+    desk.wait(minutes=2)
+
+    pipeline.release_late()
+
+    assert [case.state for case in desk.cases()] == ["open", "open"]
+
+
+def test_clean_audits_near_a_miss_earn_its_closer_nothing(desk):
+    desk.change_queue(audit_rate=1)
+    desk.apply(rules=[rule("true")])
+    missed, near = desk.alert(), desk.alert(host="b")
+    desk.verdict(missed, "real")
+
+    desk.verdict(near, "noise", by="sue")
+
+    assert (near.audits.get().verdict, Standing.objects.get().clean_audits) == ("noise", 0)
 
 
 def test_a_suspended_rule_starts_again_when_its_condition_changes_and_not_before(desk):
