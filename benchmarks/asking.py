@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import count
+from itertools import batched, count
 from string import ascii_lowercase
 from typing import Any
 
@@ -14,6 +14,7 @@ from benchmarks.posting import AS_SHOWN, HTMX, Body, Job, Jobs, Poster
 ROUNDS = 12
 # Each of the rules that miss has closed so many cases nearby.
 NEAR_A_MISS = 100
+MOST = 200
 QUEUE_VIEWS = (
     "tab=open tab=mine tab=late tab=snoozed tab=auto tab=closed tab=all q=proxy q=absent "
     "q=host-1-123 q=proxy+fan+sudo tab=all&q=roxy severity=high entity=host-1-123 owner=nobody "
@@ -120,6 +121,31 @@ class Asker:
         yield "/accounts/login/", partial(_read, stranger, "/accounts/login/")
         monitor = {"Authorization": f"Bearer {METRICS_TOKEN}"}
         yield "/metrics", partial(stranger.get, "/metrics", headers=monitor)
+
+    def at_the_limit(self) -> Jobs:
+        """The most cases that one call may change."""
+        free = "queue_id = 1 AND state = 'open' AND verdict = '' AND claimed_by_id IS NULL"
+        rows = self.desk.rows(
+            f"SELECT id, version FROM triage_case WHERE {free} AND id < {min(self.ids)} "
+            f"ORDER BY id DESC LIMIT {2 * ROUNDS * MOST}"
+        )
+        parts = batched(rows, MOST, strict=True)
+
+        def answer() -> httpx2.Response:
+            cases = [{"id": pk, "version": version} for pk, version in next(parts)]
+            return self._post(self.ana, "verdicts", {"verdict": "noise", "cases": cases})
+
+        def merge() -> httpx2.Response:
+            lead, *others = (pk for pk, _ in next(parts))
+            return self._post(self.ana, f"cases/{lead}/merge", {"cases": others})
+
+        yield f"{MOST} cases: one verdict", answer
+        yield f"{MOST} cases: merging them", merge
+        yield f"{MOST} cases: their page", lambda: _read(self.ana, f"/cases/{self.last['id']}/")
+        yield (
+            f"{MOST} cases: a verdict on their lead",
+            partial(self._post, self.ana, "cases/ID/verdict", {"verdict": "noise"}),
+        )
 
     def upheavals(self) -> Jobs:
         """Each has much of the desk judged again, which takes minutes. So they come last."""

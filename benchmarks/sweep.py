@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from statistics import median
 
 from benchmarks import filling
-from benchmarks.asking import ROUNDS, Asker
+from benchmarks.asking import MOST, ROUNDS, Asker
 from benchmarks.harness import Desk, milliseconds, scratch_desk
 from benchmarks.posting import Jobs
 
@@ -35,6 +35,7 @@ def measure(desks: list[Desk]) -> dict[str, list[float]]:
         desk.wait_until_judged()
     times |= in_rounds([asker.reads() for asker in askers])
     times |= in_rounds([asker.forms.on_config() for asker in askers])
+    times |= in_rounds([asker.at_the_limit() for asker in askers])
     # In turn, or each desk would share the cores with the other's long review.
     alone = [_last_of_all(asker) for asker in askers]
     return times | {name: [each[name] for each in alone] for name in alone[0]}
@@ -72,7 +73,8 @@ def main() -> None:
                 for cases in options.cases
             ]
             rows = measure(desks)
-            medians = [times for name, times in rows.items() if name != ONCE]
+            apart = (ONCE, f"{MOST} cases:")
+            medians = [times for name, times in rows.items() if not name.startswith(apart)]
             slowest, growth = max(map(max, medians)), [each[-1] / each[0] for each in medians]
             for alike in zip(*map(commands, desks), strict=True):
                 rows[alike[0][0]] = [took for _, took in alike]
@@ -84,7 +86,7 @@ def main() -> None:
         print(
             f"\nOf {len(growth)} medians, the slowest is {slowest:.0f} ms, "
             f"and the most that one grows is {max(growth):.1f}×. "
-            f"The largest miss, which is not among them, took up to {max(rows[ONCE]):.0f} ms."
+            f"The commands, the miss that is timed once and the calls on {MOST} cases are apart."
         )
 
 
