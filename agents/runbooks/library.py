@@ -70,6 +70,7 @@ def remove(runbook: Runbook, *, actor: User) -> None:
 @transaction.atomic
 def add_question(runbook: Runbook, text: str, *, actor: User) -> None:
     _require_keeper(actor, runbook)
+    _hold(runbook)
     runbook.questions.get_or_create(text=written(text, "question", required=True))
     _record("saved a question for", runbook, actor)
     wake("agents.index_runbooks")
@@ -167,9 +168,16 @@ def _store(runbook: Runbook, content: bytes, changed_at: datetime, actor: User |
 
 
 def _delete(runbook: Runbook, actor: User | None) -> None:
+    _hold(runbook)
     _record("removed", runbook, actor)
     runbook.delete()
     Question.objects.update(measured_at=None)
+
+
+def _hold(runbook: Runbook) -> None:
+    """Until the transaction ends, no other adds rows to it or removes it."""
+    if not Runbook.objects.filter(pk=runbook.pk).select_for_update().values_list("pk"):
+        raise Conflict("That runbook has just been removed.")
 
 
 def _record(change: str, runbook: Runbook, actor: User | None) -> None:

@@ -1,5 +1,7 @@
 import io
 import os
+import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +10,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from pypdf import PdfWriter
 from pypdf.generic import ContentStream, DictionaryObject, NameObject
 
-from agents.models import Passage, Question, Runbook
+from agents.models import Passage, Posting, Question, Runbook
 from agents.runbooks import library, reading, upkeep
+from common import bulk
+from tests.helpers import at_once
+from triage import rights
 
 DISK = """---
 owner: ops
@@ -187,3 +192,20 @@ def test_with_a_sentence_model_search_goes_by_meaning_too(desk, settings, monkey
 
     assert upkeep.catch_up() == 1
     assert found(desk, "no space left") == ["Storage"]
+
+
+@pytest.mark.by_database
+def test_one_can_be_removed_while_it_is_being_indexed(committed_desk, monkeypatch):
+    sam, insert, is_indexing = committed_desk.user("sam"), bulk.insert, threading.Event()
+    runbook = library.upload("disk.md", DISK.encode(), list(rights.supervised_by(sam)), actor=sam)
+
+    def slowly(model, *more, **options):
+        if model is Posting:
+            is_indexing.set()
+            time.sleep(0.3)
+        return insert(model, *more, **options)
+
+    monkeypatch.setattr(bulk, "insert", slowly)
+    at_once(upkeep.catch_up, lambda: is_indexing.wait(10) and library.remove(runbook, actor=sam))
+
+    assert (Runbook.objects.count(), Passage.objects.count()) == (0, 0)
