@@ -9,9 +9,8 @@ from typing import Any
 import httpx2
 
 from benchmarks.harness import CONFIG, METRICS_TOKEN, Desk, send
-from benchmarks.posting import AS_SHOWN, HTMX, Body, Job, Jobs, Poster
+from benchmarks.posting import AS_SHOWN, HTMX, ROUNDS, Body, Job, Jobs, Poster
 
-ROUNDS = 12
 # Each of the rules that miss has closed so many cases nearby.
 NEAR_A_MISS = 100
 MOST = 200
@@ -35,7 +34,7 @@ PAGES = (
     "/requests/{request}/ /trail/ /trail/?kind=proposal /trail/?who=ana /trail/?case={case} "
     "/exports/ /profile/ /profile/tokens/ /accounts/password/ /accounts/second-factor/ "
     "/accounts/confirm/ /trail/?kind=intake /trail/?kind=audit /trail/?who=ida /healthz "
-    "/healthz/web"
+    "/healthz/web /runs/{run}/"
 ).split()
 OF_AN_ADMINISTRATOR = (
     "/people/ /admin/ /admin/start/ /admin/tokens/ /admin/config/queues/ /admin/desk.yaml "
@@ -45,20 +44,28 @@ OF_AN_ADMINISTRATOR = (
 CALLS = (
     "cases cases?state=open cases?state=closed cases?limit=200 cases?q=proxy cases?q=absent "
     "cases?q=host-2- cases?q=host-1-123 cases/{case} proposals/{proposal} actions "
-    "queues/main/misses runbooks?q=disk requests/{request} openapi.json docs"
+    "queues/main/misses runbooks?q=disk requests/{request} openapi.json docs runs/{run} "
+    "cases/{case}/investigation"
 ).split()
 # Asked by someone who sees only a small queue, whose few cases a poor plan would hunt for.
 OF_A_SMALL_QUEUE = (
+    "/approvals/ /notices/ "
     "/sidebar/ /inbox/ /audits/ /trail/ /agents/ /rules/new/?queue=side /trail/?kind=case "
     "/dashboard/side/ /handover/side/ /misses/side/ /queues/side/ /queues/side/?tab=all "
     "/queues/side/?tab=auto /queues/side/?q=proxy /queues/side/?q=host-2- /queues/side/?q=z "
     "/queues/side/?severity=high /queues/side/?tab=all&source=feed /api/v1/cases "
-    "/api/v1/cases?state=open /api/v1/cases?state=closed /api/v1/cases?q=proxy"
+    "/api/v1/cases?state=open /api/v1/cases?state=closed /api/v1/cases?q=proxy "
+    "/queues/side/export/ /exports/cases/ /exports/trail/?queue=side "
+    "/api/v1/exports/cases /api/v1/exports/trail?queue=side"
 ).split()
 MORE_CONFIG: dict[str, list[dict[str, Any]]] = {
     "users": [{"name": "ida", "groups": ["i"]}, {"name": "ada"}, {"name": "una"}],
     "queues": [
         {"name": "side", "analysts": ["a"], "supervisors": ["s", "i"], "takes_requests": True}
+    ],
+    "sources": [
+        {"name": "pager", "format": "pagerduty", "queue": "main"},
+        {"name": "by-hand", "format": "generic", "queue": "main", "senders": ["a"]},
     ],
     "actions": [
         {
@@ -78,7 +85,7 @@ class Asker:
         desk.apply(MORE_CONFIG)
         desk.run("invite", "ada", "--admin")
         self.desk, self.ana, self.sam = desk, desk.signed_in("ana"), desk.signed_in("sam")
-        newest = "SELECT id FROM triage_case WHERE state = 'open' ORDER BY id DESC LIMIT 800"
+        newest = "SELECT id FROM triage_case WHERE state = 'open' ORDER BY id DESC LIMIT 900"
         self.ids = [pk for (pk,) in desk.rows(newest)]
         self.case = self.ids.pop()
         self.action = {"action": "act", "reason": "For the benchmark.", "case": self.case}
@@ -94,15 +101,50 @@ class Asker:
         yield from self.forms.on_requests()
         yield from self._on_requests()
         yield from self._on_cases()
+        yield from self._on_intake()
+        yield from self._on_undoing()
         yield from self.forms.changes()
         yield "A verdict, and the next case", self._answer
         yield "A case's pane", partial(self.ana.get, f"/cases/{self.case}/", headers=HTMX)
         yield "Its watch", partial(self.ana.post, f"/cases/{self.case}/watch/", headers=HTMX)
         yield "An audit's answer", self._auditing("noise")
 
+    def modelled(self) -> Jobs:
+        """Each is timed beside the model's worker, which is still at the one before."""
+
+        def asking(call: str, **body: str) -> tuple[str, Job]:
+            def job() -> httpx2.Response:
+                return self.ana.post(f"/api/v1/cases/{self.ids.pop()}/{call}", json=body)
+
+            return f"POST /api/v1/cases/ID/{call}", job
+
+        def clicking(part: str, **form: str) -> tuple[str, Job]:
+            def job() -> httpx2.Response:
+                case = self.ids.pop()
+                path, host = f"/cases/{case}/advice/?part={part}", hosts[case]
+                return self.ana.post(path, data=form | {"of": host}, headers=HTMX)
+
+            return f"POST /cases/ID/advice/?part={part}", job
+
+        first = "entities -> 0 ->> 1"
+        hosts = dict(
+            self.desk.rows(f"SELECT id, {first} FROM triage_case WHERE id >= {min(self.ids)}")
+        )
+        yield asking("investigation")
+        yield asking("questions", question="Why?")
+        yield clicking("investigation")
+        yield clicking("conversation", question="Why?")
+        yield clicking("lookups", tool="owner")
+        yield self.forms.form("/agents/switch/", "off", "ada", off="owner")
+        yield self.forms.form("/agents/switch/", "on", "ada", on="owner")
+
     def reads(self) -> Jobs:
+        run = self._post(self.sam, f"cases/{self.case}/investigation", {}).json()["id"]
+        self._post(self.sam, f"cases/{self.case}/questions", {"question": "Why?"})
+        self.desk.wait_until_investigated()
         subjects = {
             "case": self.case,
+            "run": run,
             "proposal": self.waiting[0]["id"],
             "now": int(datetime.now(UTC).timestamp() * 1e6),
             "request": self.sam.post("/api/v1/requests", json={"text": "A desk."}).json()["id"],
@@ -112,12 +154,17 @@ class Asker:
         paths = [*(f"/queues/main/?{view}" for view in QUEUE_VIEWS), *PAGES]
         for path in *paths, *(f"/api/v1/{call}" for call in CALLS):
             yield path, partial(_read, self.sam, path.format(**subjects))
+        for part in "investigation", "conversation", "lookups":
+            path = f"/cases/{self.case}/advice/?part={part}"
+            yield f"A case's {part}", partial(self.sam.get, path, headers=HTMX)
         ida = self.desk.signed_in("ida")
         for path in OF_AN_ADMINISTRATOR:
             yield f"{path}, for an administrator", partial(_read, self.ada, path)
         for path in OF_A_SMALL_QUEUE:
             yield f"{path}, for a small queue", partial(_read, ida, path)
-        stranger = httpx2.Client(base_url=self.sam.base_url)
+        for path in "/", "/dashboard/", "/handover/", "/misses/":
+            yield f"{path}, which leads on", partial(self.sam.get, path)
+        stranger = self.desk.client()
         yield "/accounts/login/", partial(_read, stranger, "/accounts/login/")
         monitor = {"Authorization": f"Bearer {METRICS_TOKEN}"}
         yield "/metrics", partial(stranger.get, "/metrics", headers=monitor)
@@ -158,14 +205,17 @@ class Asker:
         def save_rule() -> httpx2.Response:
             form = {"name": f"r{next(names)}", "condition": 'title == "Absent"', "rationale": "."}
             form["review_by"] = str(datetime.now(UTC).date() + timedelta(days=1))
-            saved = self.sam.post("/rules/new/?queue=main", data=form)
-            assert saved.is_redirect, "The rule was refused."
-            return saved
+            reply = self.sam.post("/rules/new/?queue=main", data=form)
+            assert reply.is_redirect, "The rule was refused."
+            return reply
 
+        misses = list(self._misses())
+        saved = count(self.desk.sql("SELECT max(id) FROM triage_rule") + 1)
         yield "POST /api/v1/queues/NAME/closing", switch
         yield "Saving a rule", save_rule
+        yield "Retiring a rule", lambda: self.sam.post(f"/rules/{next(saved)}/retire/")
         yield "A verdict, and the next case, while the queue is judged again", self._answer
-        yield from self._misses()
+        yield from misses
 
     def miss(self) -> Job:
         """All that the seed's rule closed is near it, so there can be only one."""
@@ -222,6 +272,29 @@ class Asker:
         yield "POST /api/v1/proposals/ID/claim", partial(signed, "claim")
         yield self._call("proposals/ID/report", {"outcome": "unknown"})
         yield self._call("proposals/ID/settle", {"succeeded": True, "reason": "So."}, by=self.sam)
+
+    def _on_undoing(self) -> Jobs:
+        block = {"action": "block", "reason": "To try."}
+        bodies = [block | {"case": self.ids.pop()} for _ in range(2 * ROUNDS)]
+        ids = [self._post(self.ana, "proposals", body).json()["id"] for body in bodies]
+        self.ana.get(f"/api/v1/proposals/{ids[-1]}?wait=30")
+
+        def by_page() -> httpx2.Response:
+            return self.ana.post(f"/approvals/{ids.pop()}/act/", data={"do": "undo"})
+
+        def by_call() -> httpx2.Response:
+            return self._post(self.ana, f"proposals/{ids.pop()}/undo", {})
+
+        yield "POST /approvals/ID/act/, undo", by_page
+        yield "POST /api/v1/proposals/ID/undo", by_call
+
+    def _on_intake(self) -> Jobs:
+        alert = {"title": "Sent by hand", "host": "desk-1"}
+        payload = {"summary": "Paged", "source": "desk-1", "severity": "warning"}
+        key = self.desk.run("token", "--source", "pager")
+        event = {"routing_key": key, "event_action": "trigger", "payload": payload}
+        yield self._call("alerts?source=by-hand", alert)
+        yield "POST /v2/enqueue", partial(self.desk.client().post, "/v2/enqueue", json=event)
 
     def _on_requests(self) -> Jobs:
         yield self._call("requests", {"text": "A chair."})

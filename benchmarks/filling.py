@@ -21,6 +21,7 @@ GAP = 1_000_000
 HOSTS = "replace({}, 'host-1-', 'host-' || (k + 1) || '-')"
 KEY = "substr({}, 1, 26) || '-' || k"
 ID = f"{{}} + k * {GAP}"
+UUID = "lower(hex(randomblob(16)))"
 INDEX = "from triage import indexing\nwhile indexing.step(): pass"
 COPIES: dict[str, dict[str, str]] = {
     "triage_case": {"id": ID, "key": KEY, "search_text": HOSTS, "entities": HOSTS},
@@ -29,12 +30,30 @@ COPIES: dict[str, dict[str, str]] = {
     "triage_audit": {"id": ID, "case_id": ID},
     "triage_lesson": {"id": ID, "case_id": ID, "key": KEY, "entity": HOSTS},
     "agents_finding": {"id": ID, "case_id": ID},
+    "agents_run": {
+        "id": ID,
+        "case_id": ID,
+        "answer_json": """replace({}, '"result":"R', '"result":"R' || k)""",
+    },
+    "agents_step": {"id": ID, "run_id": ID},
     "trail_entry": {"id": ID, "case_id": ID},
+}
+OF_PROPOSALS: dict[str, dict[str, str]] = {
+    "approvals_proposal": {"id": ID, "case_id": ID, "key": UUID},
+    "approvals_proposal_reached": {"id": ID, "proposal_id": ID},
+    "approvals_decision": {"id": ID, "proposal_id": ID},
+    "console_notice": {"id": ID, "proposal_id": ID},
 }
 
 
 def filled(desk: Desk, open_cases: int) -> Desk:
     """The desk must be stopped, and is left so."""
+    # With six digits, a step's id needs only `k` before it to be cited in a copy.
+    desk.sql(
+        f"SELECT setval('agents_step_id_seq', {GAP // 10})"
+        if desk.database.startswith("postgres")
+        else f"INSERT INTO sqlite_sequence VALUES ('agents_step', {GAP // 10})"
+    )
     desk.start()
     seed(desk)
     desk.stop()
@@ -59,30 +78,59 @@ def seed(desk: Desk) -> None:
             if verdict == "real":
                 ana.post(f"/api/v1/cases/{case['id']}/resolve", json={})
     desk.wait_until_judged()
+    desk.wait_until_investigated()
+
+
+def add_proposals(desk: Desk, action: str) -> None:
+    """One for each hundred open cases, all approved and run. The desk is stopped, and left so."""
+    desk.start()
+    ana, sam = desk.signed_in("ana"), desk.signed_in("sam")
+    for (case,) in desk.rows(f"SELECT id FROM triage_case ORDER BY id LIMIT {SEED // 100}"):
+        body = {"action": action, "reason": "For the benchmark.", "case": case}
+        made = ana.post("/api/v1/proposals", json=body).json()
+        path, decision = f"/api/v1/proposals/{made['id']}", {"digest": made["digest"]}
+        sam.post(f"{path}/decisions", json=decision | {"decision": "approve"}).raise_for_status()
+    assert ana.get(f"{path}?wait=30").json()["state"] == "succeeded"
+    desk.stop()
+    if (copies := _copies_in(desk)) > 1:
+        with _connected(desk) as db:
+            _copy_tables(db, OF_PROPOSALS, _numbers(1, copies), copies)
+            _analyse(db)
+
+
+def _copies_in(desk: Desk) -> int:
+    return int(desk.sql("SELECT max(id) FROM triage_case")) // GAP + 1
 
 
 def _grow(desk: Desk, open_cases: int) -> None:
     """The copied entries have no seals, so its trail will not verify."""
-    have = int(desk.sql("SELECT max(id) FROM triage_case")) // GAP + 1
-    copies = open_cases // SEED
+    have, copies = _copies_in(desk), open_cases // SEED
     with _connected(desk) as db:
         numbers = _numbers(have, copies)
-        for table, changes in COPIES.items():
-            with _without_indexes(db, table):
-                _copy(db, table, changes, numbers, f"id < {GAP}")
+        _copy_tables(db, COPIES, numbers, copies)
         seeds = f"key IN (SELECT key FROM triage_case WHERE id < {GAP})"
         _copy(db, "triage_tally", {"key": KEY}, numbers, seeds)
         for table, column in ("figure", "cases"), ("closings", "cases"), ("intake", "alerts"):
             db.execute(f"UPDATE triage_{table} SET {column} = {column} * {copies} / {have}")
-        if isinstance(db, psycopg.Connection):
-            for table in COPIES:
-                db.execute(f"SELECT setval('{table}_id_seq', {copies * GAP})")
-            # What autovacuum would have done by now.
-            db.execute("VACUUM ANALYZE")
-        else:
-            db.execute("PRAGMA analysis_limit=300000")
-            db.execute("ANALYZE")
+        _analyse(db)
     desk.run("shell", "--no-imports", "-c", INDEX)
+
+
+def _copy_tables(db: Any, tables: dict[str, dict[str, str]], numbers: str, copies: int) -> None:
+    for table, changes in tables.items():
+        with _without_indexes(db, table):
+            _copy(db, table, changes, numbers, f"id < {GAP}")
+        if isinstance(db, psycopg.Connection):
+            db.execute(f"SELECT setval('{table}_id_seq', {copies * GAP})")
+
+
+def _analyse(db: Any) -> None:
+    """As the desk, or autovacuum, would have done by now."""
+    if isinstance(db, psycopg.Connection):
+        db.execute("VACUUM ANALYZE")
+    else:
+        db.execute("PRAGMA analysis_limit=300000")
+        db.execute("ANALYZE")
 
 
 def fill_alerta(server: Server, open_cases: int) -> None:
@@ -122,6 +170,8 @@ def _copy(db: Any, table: str, changes: Mapping[str, str], numbers: str, seeds: 
     values = [changes.get(name, "{}").format(f'"{name}"') for name in names]
     if isinstance(db, psycopg.Connection) and "entities" in changes:
         values[names.index("entities")] = changes["entities"].format("entities::text") + "::jsonb"
+    if isinstance(db, psycopg.Connection):
+        values = ["gen_random_uuid()" if value == UUID else value for value in values]
     db.execute(f"CREATE TEMP TABLE seeds AS SELECT * FROM {table} WHERE {seeds}")
     db.execute(f"INSERT INTO {table} SELECT {', '.join(values)} FROM {numbers} n CROSS JOIN seeds")
     db.execute("DROP TABLE seeds")

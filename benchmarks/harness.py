@@ -24,7 +24,7 @@ import psycopg
 
 POSTGRESQL = os.environ.get("BENCH_DATABASE_URL", "postgresql://postgres@127.0.0.1/postgres")
 REDIS = os.environ.get("BENCH_REDIS_URL", "redis://127.0.0.1:6379/0")
-METRICS_TOKEN = "only-for-the-benchmark"
+METRICS_TOKEN, PASSWORD = "only-for-the-benchmark", "only for the benchmark"
 CONNECTIONS, WEB_WORKERS = 8, 2
 CONFIG: dict[str, list[dict[str, Any]]] = {
     "users": [{"name": "ana", "groups": ["a"]}, {"name": "sam", "groups": ["s"]}],
@@ -150,6 +150,10 @@ class Desk(Server):
     def __init__(self, home: Path, database: str) -> None:
         super().__init__(database or str(home / "watchdesk.sqlite3"))
         self.home = home
+        # The paths that its clients have asked for.
+        self.asked: set[str] = set()
+        # How long a scripted model takes over each call.
+        self.model_seconds = 0.0
         self.env = {k: v for k, v in os.environ.items() if not k.startswith("ANTHROPIC_")} | {
             "WATCHDESK_HOME": str(home),
             "WATCHDESK_METRICS_TOKEN": METRICS_TOKEN,
@@ -192,6 +196,13 @@ class Desk(Server):
             "+ (SELECT count(*) FROM triage_review))"
         )
 
+    def wait_until_investigated(self) -> None:
+        if "ANTHROPIC_API_KEY" in self.env:
+            self._wait_while(
+                "SELECT (SELECT count(*) FROM triage_case WHERE changes > 0) "
+                "+ (SELECT count(*) FROM agents_run WHERE state = 'working')"
+            )
+
     def wait_until_grouped(self) -> None:
         self._wait_while("SELECT min(id) FROM triage_alert WHERE case_id IS NULL")
 
@@ -207,14 +218,19 @@ class Desk(Server):
             while db.execute(work_left).fetchone()[0]:
                 time.sleep(0.05)
 
-    def signed_in(self, name: str) -> httpx2.Client:
-        bearer = {"Authorization": f"Bearer {self.run('token', '--user', name)}"}
-        client = httpx2.Client(
-            base_url=f"http://127.0.0.1:{self.port}", headers=bearer, timeout=120
+    def client(self, token: str = "") -> httpx2.Client:
+        return httpx2.Client(
+            base_url=f"http://127.0.0.1:{self.port}",
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            timeout=120,
+            event_hooks={"request": [lambda request: self.asked.add(request.url.path)]},
         )
+
+    def signed_in(self, name: str) -> httpx2.Client:
+        client = self.client(self.run("token", "--user", name))
         form = client.get(self.run("invite", name, "--port", self.port), follow_redirects=True)
         token = re.findall(r'csrfmiddlewaretoken" value="(\w+)', form.text)[0]
-        passwords = dict.fromkeys(["new_password1", "new_password2"], "only for the benchmark")
+        passwords = dict.fromkeys(["new_password1", "new_password2"], PASSWORD)
         client.post(form.url, data={"csrfmiddlewaretoken": token, **passwords})
         client.headers["X-CSRFToken"] = client.cookies["csrftoken"]
         return client

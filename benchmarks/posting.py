@@ -9,8 +9,11 @@ from typing import Any
 
 import httpx2
 
-from benchmarks.harness import Desk
+from benchmarks.harness import PASSWORD, Desk, send
 
+ROUNDS = 12
+# Heads the names of what checks or sets a password, which is slow on purpose.
+HASHED = "With a password:"
 HTMX = {"HX-Request": "true"}
 Job = Callable[[], httpx2.Response]
 Jobs = Iterator[tuple[str, Job]]
@@ -31,6 +34,7 @@ class Poster:
 
     def changes(self) -> Jobs:
         yield from self._on_cases()
+        yield from self._on_splitting()
         yield from self._on_proposals()
         yield from self._on_sources()
         yield from self._on_runbooks()
@@ -47,6 +51,20 @@ class Poster:
         new = "/admin/config/users/item/"
         yield self._answered(new, "to review", "ada", name=UNUSED)
         yield self.form(new, "to apply", "ada", name=AS_SHOWN, reviewed=AS_SHOWN)
+
+    def on_signing_in(self) -> Jobs:
+        browser = self.desk.client()
+
+        def post(path: str, **form: str) -> httpx2.Response:
+            browser.headers["X-CSRFToken"] = browser.cookies["csrftoken"]
+            response = browser.post(path, data=form)
+            assert response.is_redirect, response.text
+            return response
+
+        browser.get("/accounts/login/")
+        sign_in = partial(post, "/accounts/login/", login="ana", password=PASSWORD)
+        yield f"{HASHED} signing in", sign_in
+        yield "Signing out", partial(post, "/accounts/logout/")
 
     def form(self, path: str, what: str, by: str = "sam", **fields: object) -> tuple[str, Job]:
         """A form that redirects once it is taken."""
@@ -87,6 +105,26 @@ class Poster:
         yield "/queues/main/batch/, of 10 ticked", self._tick
         yield "POST /queues/main/batch/, a verdict on 10", self._answer_ticked
 
+    def _on_splitting(self) -> Jobs:
+        titles = "Volume 1 is full", "Volume 2 is full"
+        alerts = [{"title": title, "host": f"nas-{n}"} for n in range(ROUNDS) for title in titles]
+        first = self.desk.sql("SELECT max(id) FROM triage_case")
+        send(self.desk.port, [self.desk.poster("other")(alerts * 5)])
+        self.desk.wait_until_grouped()
+        made = f"SELECT id FROM triage_case WHERE id > {first} AND title LIKE 'Volume%'"
+        ids = [pk for (pk,) in self.desk.rows(made)]
+
+        def look() -> httpx2.Response:
+            self.id = str(ids.pop())
+            return self.look("/cases/ID/split/", "", "ana")[1]()
+
+        def split() -> httpx2.Response:
+            form = {"do": "split", "series": self._value("series", AS_SHOWN)}
+            return self.people["ana"].post(f"/cases/{self.id}/act/", data=form)
+
+        yield "/cases/ID/split/, of two kinds", look
+        yield "POST /cases/ID/act/, split", split
+
     def _tick(self) -> httpx2.Response:
         ticked = {"case": [self.case_ids.pop() for _ in range(10)]}
         response = self.people["ana"].get("/queues/main/batch/", params=ticked)
@@ -109,8 +147,7 @@ class Poster:
     def _on_sources(self) -> Jobs:
         def send_junk() -> httpx2.Response:
             junk = b"\x00 unreadable %d" % next(self.numbers)
-            url = self.people["sam"].base_url.join("/api/v1/sources/other/alerts")
-            response = sender.post(url, content=junk)
+            response = sender.post("/api/v1/sources/other/alerts", content=junk)
             assert response.is_client_error, response.text
             return httpx2.Response(200)
 
@@ -123,8 +160,7 @@ class Poster:
 
             return what, job
 
-        token = self.desk.run("token", "--source", "other")
-        sender = httpx2.Client(headers={"Authorization": f"Bearer {token}"})
+        sender = self.desk.client(self.desk.run("token", "--source", "other"))
         yield "An unreadable alert", send_junk
         yield self.look("/sources/other/", "with a dead letter")
         yield letter("/dead-letters/ID/", "")
@@ -134,6 +170,8 @@ class Poster:
         yield self._answered("/sources/other/mapping/", "a draft", do="draft", sample=SAMPLE)
         table = "title,host\n" + "".join(f"Uploaded,up-{n}\n" for n in range(10))
         yield self._answered("/upload/", "10 alerts", into="alerts:other", file=("a.csv", table))
+        assets = "name,criticality\n" + "".join(f"up-{n},high\n" for n in range(10))
+        yield self._answered("/upload/assets/", "10 assets", "ada", file=("a.csv", assets))
 
     def _on_runbooks(self) -> Jobs:
         def read() -> httpx2.Response:

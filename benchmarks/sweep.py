@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from statistics import median
 
-from benchmarks import filling
-from benchmarks.asking import MOST, ROUNDS, Asker
+from benchmarks import filling, outside, routes
+from benchmarks.asking import MOST, Asker
 from benchmarks.harness import Desk, milliseconds, scratch_desk
-from benchmarks.posting import Jobs
+from benchmarks.posting import HASHED, ROUNDS, Jobs
 
 ONCE = "A miss with all the closed cases near it, timed once"
+# A real one takes longer. One that answered at once would keep its worker on a core.
+MODEL_SECONDS = 1.0
 
 
 def commands(desk: Desk) -> Iterator[tuple[str, float]]:
@@ -28,6 +30,7 @@ def commands(desk: Desk) -> Iterator[tuple[str, float]]:
 def measure(desks: list[Desk]) -> dict[str, list[float]]:
     """The changes go first, beside the reviews that they cause. Those end before the reads."""
     for desk in desks:
+        desk.model_seconds = MODEL_SECONDS
         desk.start(workers=1)
     askers = [Asker(desk) for desk in desks]
     times = in_rounds([asker.changes() for asker in askers])
@@ -35,8 +38,11 @@ def measure(desks: list[Desk]) -> dict[str, list[float]]:
         # They give way to people, and on the large desk would take most of an hour.
         desk.sql("DELETE FROM triage_review")
         desk.wait_until_judged()
+        desk.wait_until_investigated()
+    times |= in_rounds([asker.modelled() for asker in askers])
     times |= in_rounds([asker.reads() for asker in askers])
     times |= in_rounds([asker.forms.on_config() for asker in askers])
+    times |= in_rounds([asker.forms.on_signing_in() for asker in askers])
     times |= in_rounds([asker.at_the_limit() for asker in askers])
     # In turn, or each desk would share the cores with the other's long review.
     alone = [_last_of_all(asker) for asker in askers]
@@ -70,12 +76,13 @@ def main() -> None:
     options = parser.parse_args()
     for size in options.size:
         with ExitStack() as stack:
-            desks = [
-                filling.filled(stack.enter_context(scratch_desk(scaled=size == "scaled")), cases)
-                for cases in options.cases
-            ]
+            desks = []
+            for cases in options.cases:
+                desk = stack.enter_context(scratch_desk(scaled=size == "scaled"))
+                desks.append(filling.filled(stack.enter_context(outside.equipped(desk)), cases))
+                filling.add_proposals(desk, "wipe")
             rows = measure(desks)
-            apart = (ONCE, f"{MOST} cases:")
+            apart, left_out = (ONCE, f"{MOST} cases:", HASHED), routes.unasked(desk)
             medians = [times for name, times in rows.items() if not name.startswith(apart)]
             slowest, growth = max(map(max, medians)), [each[-1] / each[0] for each in medians]
             for alike in zip(*map(commands, desks), strict=True):
@@ -88,7 +95,8 @@ def main() -> None:
         print(
             f"\nOf {len(growth)} medians, the slowest is {slowest:.0f} ms, "
             f"and the most that one grows is {max(growth):.1f}×. "
-            f"The commands, the miss that is timed once and the calls on {MOST} cases are apart."
+            f"The commands, passwords, the miss that is timed once and the calls on {MOST} cases "
+            f"are apart.\n\nNot timed: {', '.join(left_out)}"
         )
 
 
