@@ -8,12 +8,13 @@ from typing import Any
 from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
 
 from agents.models import Finding, Run, RunState
+from common.newest import newest_ids
 from common.prepared import prepared
 from triage.models import Case, Lesson, Queue, RoutingExample
 from triage.vocabulary import Verdict
 
 # Enough to show a trend, and a cost that does not grow with the desk.
-LATEST, ANSWERS_COMPARED = 1_000, 500
+LATEST = 500
 LOCAL = ("enricher", "matcher", "resolver", "learner", "router")
 # The findings of local agents that say "this is noise".
 SAYS_NOISE = ("known_noise", "rule_matched")
@@ -85,7 +86,8 @@ def _queues_of(case_ids: Collection[int]) -> QuerySet[Case, tuple[int, int]]:
 def against_people(queues: Sequence[Queue]) -> list[Record]:
     """The model agents' latest runs, and what the others advised on people's latest answers."""
     ids = [queue.pk for queue in queues]
-    return [*_counted(_latest_runs(ids)), *_closers(ids), *_router(ids)]
+    runs = _answered_runs(newest_ids(Run.objects.all(), ids, LATEST))
+    return [*_counted(runs), *_closers(ids), *_router(ids)]
 
 
 def of_runs(runs: QuerySet[Run]) -> list[Record]:
@@ -93,9 +95,9 @@ def of_runs(runs: QuerySet[Run]) -> list[Record]:
 
 
 @prepared
-def _latest_runs(queue_ids: Collection[int]) -> QuerySet[Run, Any]:
-    runs = Run.objects.filter(queue__among=queue_ids, is_trial=False)
-    return _as_rows(runs.exclude(state=RunState.WORKING)).order_by("-pk")[:LATEST]
+def _answered_runs(ids: Collection[int]) -> QuerySet[Run, Any]:
+    runs = Run.objects.filter(pk__among=ids, is_trial=False)
+    return _as_rows(runs.exclude(state=RunState.WORKING)).order_by("-pk")
 
 
 def _as_rows(runs: QuerySet[Run]) -> QuerySet[Run, Any]:
@@ -124,14 +126,19 @@ def _counted(runs: Iterable[Any]) -> list[Record]:
 
 
 def _closers(queue_ids: Collection[int]) -> Iterable[Record]:
-    taught = Lesson.objects.filter(queue__in=queue_ids, case__isnull=False).order_by("-pk")
-    is_real = dict(taught.values_list("case", "is_real")[:ANSWERS_COMPARED])
+    taught = Lesson.objects.filter(case__isnull=False)
+    is_real = dict(_taught(newest_ids(taught, queue_ids, LATEST)))
     records: dict[str, Record] = {}
     for agent, case in sorted(set(_called_noise(is_real))):
         record = records.setdefault(agent, Record(agent))
         record.cases.add(case)
         record.pairs[Verdict.NOISE, Verdict.REAL if is_real[case] else Verdict.NOISE] += 1
     return records.values()
+
+
+@prepared
+def _taught(ids: Collection[int]) -> QuerySet[Lesson, Any]:
+    return Lesson.objects.filter(pk__among=ids).values_list("case", "is_real")
 
 
 @prepared
@@ -142,9 +149,9 @@ def _called_noise(case_ids: Collection[int]) -> QuerySet[Finding, tuple[str, int
 
 def _router(queue_ids: Collection[int]) -> Iterable[Record]:
     record = Record("router")
-    sent = RoutingExample.objects.filter(queue__in=queue_ids, request__confidence__gt=0)
-    rows = sent.order_by("-pk").values_list("request", "request__guesses", "queue")
-    for case, guesses, queue in rows[:ANSWERS_COMPARED]:
+    ids = newest_ids(RoutingExample.objects.filter(request__isnull=False), queue_ids, LATEST)
+    rows = RoutingExample.objects.filter(pk__among=ids, request__confidence__gt=0)
+    for case, guesses, queue in rows.values_list("request", "request__guesses", "queue"):
         if guesses:
             record.cases.add(case)
             record.pairs[str(guesses[0]), str(queue)] += 1

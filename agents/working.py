@@ -4,7 +4,7 @@ from accounts.models import User
 from agents import roles, selectors
 from agents.assistant import agent as assistant
 from agents.investigator import starting
-from agents.models import Run, RunState
+from agents.models import Run
 from agents.runtime import budgets, loop, model, runs
 from common.errors import Conflict
 from common.text import written
@@ -43,7 +43,7 @@ def ask(case_id: int, *, actor: User, question: str) -> Run:
     question = written(question, "question", required=True)
     with cases.changing(case_id, actor) as case:
         _require_model(case, actor)
-        if assistant.conversation(case, actor).filter(state=RunState.WORKING).exists():
+        if any(run.is_working for run in assistant.conversation(case, actor)):
             raise Conflict("Your last question is still being answered.")
         role, advice = roles.cast()[assistant.ROLE.name], selectors.advice_on(case)
         run = assistant.start(case, role, asker=actor, question=question, advice=advice)

@@ -31,6 +31,7 @@ class State(models.TextChoices):
 UNDER_WAY = [State.PENDING.value, State.APPROVED.value, State.EXECUTING.value]
 # An unknown outcome holds its target too, until a person has looked.
 LIVE = [*UNDER_WAY, State.UNKNOWN.value]
+IS_LIVE = Q(*(("state", state) for state in LIVE), _connector=Q.OR)
 
 
 class Choice(models.TextChoices):
@@ -73,7 +74,9 @@ class Proposal(QuickModel):
     request_key = models.CharField(max_length=32, blank=True)
     request_digest = models.CharField(max_length=32, blank=True)
     # An undo is a proposal of its own, approved from the start, that runs the action's `undo`.
-    undoes = models.ForeignKey("self", models.PROTECT, null=True, related_name="undos")
+    undoes = models.ForeignKey(
+        "self", models.PROTECT, null=True, db_index=False, related_name="undos"
+    )
 
     # What is signed for. `digest` covers all of it.
     key = models.UUIDField(unique=True)
@@ -113,15 +116,25 @@ class Proposal(QuickModel):
             ),
         ]
         indexes = [
-            models.Index(fields=["state", "id"], name="proposal_state"),
-            models.Index(fields=["target_key"], name="proposal_target"),
+            # Most have ended. With those in an index, SQLite would read the table in its stead.
+            models.Index(fields=["id"], condition=Q(state="pending"), name="proposal_pending"),
+            models.Index(fields=["id"], condition=Q(state="unknown"), name="proposal_unknown"),
+            models.Index(fields=["queue"], condition=IS_LIVE, name="proposal_live"),
+            models.Index(
+                fields=["target_key"], condition=Q(target_key__gt=""), name="proposal_target"
+            ),
+            models.Index(
+                fields=["action", "proposed_at"],
+                condition=Q(ran_unasked=True),
+                name="proposal_unasked",
+            ),
             *(
                 models.Index(
                     fields=[name],
                     condition=Q(**{f"{name}__isnull": False}),
                     name=f"proposal_{name}",
                 )
-                for name in ("deadline", "remind_at", "run_at")
+                for name in ("deadline", "remind_at", "run_at", "undoes")
             ),
         ]
 

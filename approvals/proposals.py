@@ -10,7 +10,7 @@ from accounts.models import User
 from accounts.services import require_person
 from approvals import deadlines, selectors, terms, transitions
 from approvals.definitions import Policy
-from approvals.models import LIVE, Action, Proposal, State
+from approvals.models import IS_LIVE, LIVE, Action, Proposal, State
 from approvals.transitions import note, take
 from common import clock
 from common.errors import Conflict, Forbidden, Invalid, NotFound
@@ -197,7 +197,7 @@ def _require_free(action: Action, worked: terms.Terms, apart_from: Proposal | No
     if not Action.objects.filter(pk=action.pk, is_active=True, **unchanged).exists():
         raise Conflict(gettext("{action} has just been changed. Try again.").format(action=action))
     if worked.target_key:
-        live = action.proposals.filter(target_key=worked.target_key, state__in=LIVE)
+        live = action.proposals.filter(IS_LIVE, target_key=worked.target_key)
         if other := live.exclude(pk=apart_from.pk if apart_from else 0).first():
             raise Conflict(
                 gettext("{other} is for the same target, and is still {state}.").format(
@@ -214,7 +214,8 @@ def _is_within_rate(action: Action, policy: Policy) -> bool:
 
 
 def _asked_before(actor: User, request_key: str, asked: str) -> Proposal | None:
-    earlier = actor.proposals.filter(request_key=request_key).first() if request_key else None
+    keyed = actor.proposals.filter(request_key__gt="")
+    earlier = keyed.filter(request_key=request_key).first() if request_key else None
     if earlier and earlier.request_digest != asked:
         raise Invalid(f"Idempotency-Key: {str(earlier).lower()} used it to ask for something else.")
     return earlier

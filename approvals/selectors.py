@@ -60,6 +60,7 @@ def earlier_executions(proposal: Proposal) -> list[Proposal]:
     if not proposal.target_key:
         return []
     same = Proposal.objects.filter(action=proposal.action_id, target_key=proposal.target_key)
+    same = same.filter(target_key__gt="")
     others = (
         same.exclude(pk=proposal.pk) if proposal.is_under_way else same.filter(pk__lt=proposal.pk)
     )

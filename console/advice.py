@@ -7,7 +7,7 @@ from typing import Any
 from accounts.models import User
 from agents import selectors
 from agents.assistant import agent as assistant
-from agents.models import Kind, Run, Step
+from agents.models import Run, Step
 from agents.runbooks import search
 from agents.runtime import citations, model
 from agents.tools import lookups
@@ -37,8 +37,7 @@ class Said:
     @cached_property
     def collected(self) -> list[Step]:
         """What a run that gave no answer had found."""
-        steps = Step.objects.filter(run__in=self.run.team(), kind=Kind.RESULT)
-        return list(steps.exclude(call_id=""))
+        return [step for step in citations.results_of(self.run).values() if step.call_id]
 
 
 @dataclass

@@ -1,12 +1,11 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from heapq import nlargest
-from itertools import chain
 from typing import Literal
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User, users_by_id
+from common.newest import newest_ids
 from common.prepared import prepared
 from console import words
 from trail.models import Entry
@@ -41,11 +40,11 @@ def visible_entries(user: User) -> QuerySet[Entry]:
 
 
 def newest(user: User, wanted: Q, most: int) -> list[Line]:
-    """Of the visible entries. Asked for several queues at once, SQLite sorts all that they hold."""
-    ids = _unblinded(user).filter(wanted).order_by("-pk").values_list("pk", flat=True)
-    parts = [ids] if user.sees_whole_desk else [ids.filter(queue_id=q) for q in rights.ids_of(user)]
-    found = nlargest(most, chain(*(part[:most] for part in parts)))
-    return lines(_with_ids(found))
+    """Of the visible entries."""
+    entries = _unblinded(user).filter(wanted)
+    if user.sees_whole_desk:
+        return lines(_with_ids(list(entries.order_by("-pk").values_list("pk", flat=True)[:most])))
+    return lines(_with_ids(newest_ids(entries, rights.ids_of(user), most)))
 
 
 @prepared

@@ -16,9 +16,10 @@ from trail import services as trail
 from trail.events import Event
 from triage import lessons, lifecycle, neighbours, reviews, rights, signatures
 from triage.models import Case, Lesson, Queue, Standing
+from triage.models.cases import IS_EARNED
 from triage.reviews import Of
 from triage.standing import paused_queues
-from triage.vocabulary import EARNED, Guard, Verdict
+from triage.vocabulary import Guard, Verdict
 
 # Noise verdicts, given since its miss, with which a pattern earns its way back.
 EARNS_BACK_AFTER = 5
@@ -66,7 +67,7 @@ def after_undo(cases: Sequence[Case], *, said_at: datetime) -> None:
     lessons.learn(cases)
     patterns = {case.pattern for case in cases}
     since = Case.objects.filter(queue=cases[0].queue_id, closer__gt="", closed_at__gte=said_at)
-    lifecycle.judge_again(since.filter(pattern__among=patterns, reason_code__in=EARNED))
+    lifecycle.judge_again(since.filter(IS_EARNED, pattern__among=patterns))
     reviews.ask(Of.PATTERN, *patterns)
 
 

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from django.db.models import Max, Q, QuerySet
 
 from triage.models import Case, Sighting
+from triage.models.cases import IS_EARNED
 from triage.placing import hour_of
-from triage.vocabulary import EARNED, Verdict
+from triage.vocabulary import Verdict
 
 # An attack's first alert is seldom its first act, and its next step follows within about an hour.
 BEFORE = timedelta(minutes=15)
@@ -79,7 +80,7 @@ def learned_closes_near(real: Case) -> QuerySet[Case]:
     since = real.first_seen - BEFORE
     return _auto_closed_since(real.queue_id, since).filter(
         Q(first_seen__lte=real.last_seen + AFTER) | Q(pk__in=on_its_entities.values("case")),
-        reason_code__in=EARNED,
+        IS_EARNED,
         # A case's last alert comes within the hour in which it closed, or a time zone later.
         closed_at__gte=since - timedelta(hours=15),
     )

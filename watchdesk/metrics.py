@@ -12,7 +12,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from approvals.models import LIVE, Proposal
+from approvals.models import IS_LIVE, LIVE, Proposal
 from common import clock, health
 from common.models import Heartbeat
 from console.models import Delivery
@@ -73,7 +73,7 @@ def _queues() -> Iterator[Metric]:
         ("alerts_total", "Alerts put into cases.", dict(alerts)),
     ):
         yield _family(name, meaning, "queue", {q: counts.get(pk, 0) for pk, q in names.items()})
-    live = Proposal.objects.filter(state__in=LIVE).values_list("state").annotate(n=Count("*"))
+    live = Proposal.objects.filter(IS_LIVE).values_list("state").annotate(n=Count("*"))
     states = dict.fromkeys(LIVE, 0) | dict(live)
     yield _family("proposals", "Proposals that are not settled.", "state", states)
 

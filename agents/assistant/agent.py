@@ -12,6 +12,7 @@ from agents.runtime import citations, runs, transcript
 from agents.runtime.citations import Citation
 from agents.runtime.role import Contract, Role
 from agents.tools import builtin
+from common.prepared import prepared
 from triage.models import Case
 
 INSTRUCTIONS = """\
@@ -31,13 +32,19 @@ def accept(run: Run, reply: Reply) -> Reply:
     return reply.model_copy(update={"evidence": citations.checked(run, reply.evidence)})
 
 
-def conversation(case: Case, asker: User) -> QuerySet[Run]:
-    return case.runs.filter(agent=ROLE.name, asker=asker, queue=case.queue_id).order_by("pk")
+def conversation(case: Case, asker: User) -> list[Run]:
+    return _conversation(case.pk, asker.pk, case.queue_id)
+
+
+@prepared
+def _conversation(case_id: int, asker_id: int, queue_id: int) -> QuerySet[Run]:
+    runs = Run.objects.filter(case=case_id, agent=ROLE.name, asker=asker_id, queue=queue_id)
+    return runs.order_by("pk")
 
 
 def start(case: Case, role: Role, *, asker: User, question: str, advice: Run | None) -> Run:
     steps = [transcript.given("case", builtin.brief(case))]
-    earlier = list(conversation(case, asker).reverse()[:EXCHANGES_RECALLED])[::-1]
+    earlier = conversation(case, asker)[-EXCHANGES_RECALLED:]
     # A model's words are no evidence, so these have no id to cite.
     if advice and advice.answer:
         said = {name: advice.answer.get(name) for name in ("summary", "question", "recommendation")}

@@ -9,6 +9,7 @@ from django.db.models import Q
 from accounts.models import AGENT_PREFIX, User
 from agents.investigator.contract import Investigation, Recommendation
 from agents.models import Run, RunState, Status
+from agents.models.runs import under_way
 from agents.runtime import runs, transcript
 from agents.runtime.masking import MASK
 from approvals import policies, proposals, selectors, terms
@@ -102,7 +103,7 @@ def follow(run: Run, answer: Investigation, advice: Recommendation) -> None:
 
 def follow_decisions() -> None:
     """Wake the runs whose proposals are settled, and take back those that people made moot."""
-    waiting = Run.objects.filter(state=RunState.WAITING)
+    waiting = under_way().filter(state=RunState.WAITING)
     harmless = Q(case__verdict__in=[Verdict.NOISE, Verdict.EXPECTED])
     for run in waiting.filter(harmless | ~Q(proposal__state=State.PENDING)):
         assert run.proposal

@@ -1,14 +1,17 @@
 """Starts investigations: most important case first, and only as fast as they can be worked."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
+from threading import Lock
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from accounts.models import User
 from agents.investigator import closer, proposing, triggers
 from agents.models import Run, RunState, Step
+from agents.models.runs import under_way
 from agents.runbooks import search
 from agents.runtime import budgets, runs, team, transcript
 from agents.runtime.role import Role
@@ -29,27 +32,24 @@ UNASKED_RUNS_A_CASE = 4
 MANY_ENTITIES, MANY_NEIGHBOURS = 6, 8
 # Specialists for one, two and three signs that a case is hard or critical.
 HELPERS = (0, 3, 6, team.MOST_HELPERS)
+# A worker's threads would all look at the same cases.
+_looking = Lock()
 
 
 def start_next(cast: Mapping[str, Role]) -> bool:
-    """Says whether any case was looked at."""
+    """Says whether any case was looked at. Triggers are tried outside the lock, to spare people."""
     queues = budgets.with_budget_left(list(Queue.objects.filter(uses_model=True)))
-    if not changed(queues).exists():
-        return False
-    working = Run.objects.filter(state=RunState.WORKING, parent=None, is_trial=False)
-    with lifecycle.changing_cases():
-        if working.count() >= AT_ONCE:
+    with _looking:
+        if not changed(queues).exists() or _all_are_at_work():
             return False
-        for case in changed(queues).prefetch_related("queue")[:LOOKED_AT]:
-            Case.objects.filter(pk=case.pk).update(changes=0)
-            try:
-                if _start(case, cast):
-                    break
-            except InterfaceError, OperationalError:
-                raise
-            # It would otherwise stay first in line for ever.
-            except Exception:
-                logger.exception("%s cannot be investigated, and stays with people.", case)
+        seen = list(changed(queues).prefetch_related("queue", "source")[:LOOKED_AT])
+        passed = list(takewhile(lambda case: not _tried(triggers.wakes, case, case.queue), seen))
+        with lifecycle.changing_cases():
+            _forget_changes(passed)
+            if len(passed) < len(seen) and not _all_are_at_work():
+                for case in changed(queues).filter(pk=seen[len(passed)].pk):
+                    _forget_changes([case])
+                    _tried(_start, case, cast)
     return True
 
 
@@ -58,12 +58,12 @@ def changed(queues: Sequence[Queue]) -> QuerySet[Case]:
     # Given the bare column, SQLite reads every case that the queues ever had.
     cases = Case.objects.alias(unindexed_queue=F("queue_id") + 0)
     cases = cases.filter(changes__gt=0, unindexed_queue__in=[queue.pk for queue in queues])
-    return cases.exclude(pk__in=unfinished().values("case")).order_by("-priority", "pk")
+    has_run = Exists(unfinished().filter(case=OuterRef("pk")))
+    return cases.exclude(has_run).order_by("-priority", "pk")
 
 
 def unfinished() -> QuerySet[Run]:
-    under_way = Run.objects.filter(state__in=[RunState.WORKING, RunState.WAITING])
-    return under_way.filter(agent__in=closer.NAMES, is_trial=False, case__isnull=False)
+    return under_way().filter(agent__in=closer.NAMES, is_trial=False)
 
 
 def investigate(
@@ -98,6 +98,30 @@ def opening(case: Case, *, is_trial: bool) -> list[Step]:
     if actions := proposing.actions_in(case):
         steps.append(transcript.given("actions", actions))
     return [*steps, transcript.told("Investigate this case.")]
+
+
+def _all_are_at_work() -> bool:
+    working = under_way().filter(state=RunState.WORKING, parent=None, is_trial=False)
+    return working.count() >= AT_ONCE
+
+
+def _forget_changes(cases: Sequence[Case]) -> None:
+    """One that has changed again since it was read keeps them."""
+    read = {(case.pk, case.version, case.changes) for case in cases}
+    rows = Case.objects.filter(pk__among=[case.pk for case in cases])
+    same = read.intersection(rows.values_list("pk", "version", "changes"))
+    Case.objects.filter(pk__among=[pk for pk, _, _ in same]).update(changes=0)
+
+
+def _tried[More](job: Callable[[Case, More], object], case: Case, more: More) -> object:
+    """A case on which `job` fails would otherwise stay first in line for ever."""
+    try:
+        return job(case, more)
+    except InterfaceError, OperationalError:
+        raise
+    except Exception:
+        logger.exception("%s cannot be investigated, and stays with people.", case)
+        return None
 
 
 @transaction.atomic

@@ -11,6 +11,9 @@ from approvals.models import Proposal
 from common import tracing
 from triage.models import Case, Queue
 
+# Their indexes leave out the empty ones, for which SQLite would take them to be useless.
+SELDOM: dict[str, Any] = {"null": True, "db_index": False}
+
 
 class RunState(models.TextChoices):
     WORKING = "working"
@@ -51,8 +54,8 @@ class Run(models.Model):
     is_trial = models.BooleanField(default=False)
 
     # A specialist's run: the first run above it, the nearest, and that one's call.
-    root = models.ForeignKey("self", models.PROTECT, null=True, related_name="helpers")
-    parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
+    root = models.ForeignKey("self", models.PROTECT, related_name="helpers", **SELDOM)
+    parent = models.ForeignKey("self", models.PROTECT, related_name="children", **SELDOM)
     call_id = models.CharField(max_length=200, blank=True)
     most_helpers = models.PositiveSmallIntegerField(default=0)
 
@@ -72,7 +75,7 @@ class Run(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     steps_left = models.PositiveSmallIntegerField()
     was_hinted = models.BooleanField(default=False)
-    proposal = models.ForeignKey(Proposal, models.PROTECT, null=True, related_name="runs")
+    proposal = models.ForeignKey(Proposal, models.PROTECT, related_name="runs", **SELDOM)
     revisions = models.PositiveSmallIntegerField(default=0)
 
     started_at = models.DateTimeField()
@@ -96,8 +99,16 @@ class Run(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="run_due"),
-            models.Index(fields=["state"], name="run_state"),
+            # With the ended ones in it, SQLite would read the whole table in its stead.
+            models.Index(fields=["case"], condition=~Q(state="ended"), name="run_under_way"),
             models.Index(fields=["queue", "edition", "id"], name="run_edition"),
+            models.Index(fields=["queue", "id"], name="run_queue"),
+            *(
+                models.Index(
+                    fields=[key], condition=Q((f"{key}__isnull", False)), name=f"run_{key}"
+                )
+                for key in ("root", "parent", "proposal")
+            ),
         ]
 
     def __str__(self) -> str:
@@ -120,8 +131,16 @@ class Run(models.Model):
         return tracing.trace_id(*(("case", self.case_id) if self.case_id else ("run", self.top_id)))
 
     def team(self) -> models.QuerySet[Run]:
-        """The first run, and every specialist's under it."""
-        return Run.objects.filter(Q(pk=self.top_id) | Q(root=self.top_id))
+        return team_under(self.top_id)
+
+
+def under_way() -> models.QuerySet[Run]:
+    return Run.objects.exclude(state=RunState.ENDED.value)
+
+
+def team_under(top_id: int) -> models.QuerySet[Run]:
+    """The first run, and every specialist's under it."""
+    return Run.objects.filter(Q(pk=top_id) | Q(root=top_id))
 
 
 class Kind(models.TextChoices):

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
 from pydantic import Field
 
 from agents.models import Kind, Run, Step
+from agents.models.runs import team_under
 from agents.runtime import transcript
 from agents.runtime.role import Part
 from common.errors import Invalid
+from common.prepared import prepared
 
 # Fewer letters and digits would be found in any result.
 SHORTEST_QUOTE = 4
@@ -24,8 +27,13 @@ class Citation(Part):
 
 
 def results_of(run: Run) -> dict[str, Step]:
-    steps = Step.objects.filter(run__in=run.team(), kind=Kind.RESULT)
-    return {step.label: step for step in steps}
+    """Its whole team's, by label."""
+    return {step.label: step for step in _results(run.top_id)}
+
+
+@prepared
+def _results(top_id: int) -> QuerySet[Step]:
+    return Step.objects.filter(run__in=team_under(top_id), kind=Kind.RESULT.value)
 
 
 def checked(run: Run, evidence: Sequence[Citation]) -> tuple[Citation, ...]:

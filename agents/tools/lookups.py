@@ -1,12 +1,12 @@
 """Tools that answer for one entity with no model: during enrichment, or from a button."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from accounts.models import User
 from agents.models import ToolState
@@ -15,6 +15,7 @@ from agents.tools.base import Scope, groups_of
 from agents.tools.specs import ToolSpec
 from common import bulk, clock
 from common.errors import NotFound
+from common.prepared import prepared
 from common.wake import wake
 from triage import lifecycle, rights, rules
 from triage.models import Case, Lookup, Queue, Sighting
@@ -74,7 +75,7 @@ def offered(case: Case, viewer: User) -> list[Offer]:
         specs = [spec for spec in specs if spec.admits(groups)]
     if not (offers := _offers(specs, case, case.queue, viewer.username)):
         return []
-    rows = Lookup.objects.filter(key__in={offer.entity.key for offer in offers})
+    rows = _about({offer.entity.key for offer in offers})
     known = {(row.key, row.tool, row.owner): row for row in rows}
     return [Offer(o.spec, o.entity, o.owner, known.get(o.identity)) for o in offers]
 
@@ -130,8 +131,18 @@ def forget_old() -> None:
 
 def _specs() -> list[ToolSpec]:
     specs = [spec for spec in ToolSpec.all().values() if spec.lookup]
-    off = ToolState.objects.filter(is_off=True).in_bulk() if specs else {}
+    off = _switched_off() if specs else []
     return [spec for spec in specs if spec.name not in off]
+
+
+@prepared
+def _switched_off() -> QuerySet[ToolState, str]:
+    return ToolState.objects.filter(is_off=True).values_list("name", flat=True)
+
+
+@prepared
+def _about(keys: Collection[str]) -> QuerySet[Lookup]:
+    return Lookup.objects.filter(key__among=keys)
 
 
 def _offers(specs: list[ToolSpec], case: Case, queue: Queue, viewer: str) -> list[Offer]:

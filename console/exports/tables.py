@@ -42,6 +42,9 @@ def in_batches[M: Model](
     cursor stays open, and any thread may read the next.
     """
     after, last = 0, rows.model._default_manager.order_by("pk").values_list("pk", flat=True).last()
+    # A walk by id can read the whole table to find a few rows. With no order, an index finds them.
+    if len(few := list(rows.order_by().values_list("pk", flat=True)[: BATCH + 1])) <= BATCH:
+        rows = rows.filter(pk__among=few)
     while batch := list(rows.filter(pk__gt=after, pk__lte=last or 0).order_by("pk")[:BATCH]):
         yield describe(batch)
         after = batch[-1].pk

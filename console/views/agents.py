@@ -6,17 +6,19 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from agents import record, roles, selectors
-from agents.models import ToolState
+from agents.models import Run, ToolState
 from agents.runtime import budgets, model
 from agents.tools import builtin, registry
 from agents.tools.base import Tool, groups_of
 from agents.tools.specs import ToolSpec
+from common.newest import newest_ids
 from console.advice import Said
 from console.pages import Request, signed_in
 from console.words import word
 from triage import rights
 
 RUNS_LISTED = 30
+IN_THE_LIST = "agent is_trial advice reason state started_at case__title".split()
 
 
 @require_GET
@@ -34,6 +36,7 @@ def agents(request: Request) -> HttpResponse:
     # A run on a case that may be under audit would sway the auditor.
     runs = selectors.visible_runs(user).filter(parent=None, case__closer="")
     runs = runs.filter(Q(case__closed_at=None) | Q(case__sampled_closer=""))
+    runs = runs.filter(pk__among=newest_ids(Run.objects.all(), rights.ids_of(user), record.LATEST))
     context = {
         "is_on": model.is_on(),
         "pause": model.pause(),
@@ -46,7 +49,7 @@ def agents(request: Request) -> HttpResponse:
         ],
         "cast": roles.cast().values(),
         "tools": [(tool, states.get(tool.name)) for tool in tools],
-        "runs": runs.select_related("case").defer("instructions").order_by("-pk")[:RUNS_LISTED],
+        "runs": runs.select_related("case").only(*IN_THE_LIST).order_by("-pk")[:RUNS_LISTED],
     }
     return render(request, "console/agents/page.html", context)
 

@@ -9,7 +9,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext, pgettext
 from django.views.decorators.http import require_GET
 
-from approvals.models import LIVE, Proposal
+from approvals.models import IS_LIVE, Proposal
 from common import clock
 from common.errors import NotFound
 from common.prepared import prepared
@@ -123,7 +123,7 @@ def _owned(*, queue_id: int) -> QuerySet[Case]:
 
 @prepared
 def _under_way(queue_id: int) -> QuerySet[Proposal]:
-    return Proposal.objects.filter(queue=queue_id, state__in=LIVE).order_by("deadline")[:LISTED]
+    return Proposal.objects.filter(IS_LIVE, queue=queue_id).order_by("deadline")[:LISTED]
 
 
 @prepared

@@ -1,9 +1,15 @@
+from uuid import uuid4
+
 import pytest
 from django.db import connection
 
-from agents import pipeline
+from agents import pipeline, working
+from agents.investigator import proposing
+from agents.models import Run
+from approvals.models import Proposal
 from common import statistics
 from common.text import ERASED
+from tests.claude import finish
 from tests.helpers import rule
 from trail import chain
 from triage import requests, reviews
@@ -27,7 +33,8 @@ def rows_read_or_steps(job):
     with connection.cursor() as cursor:
         read = (
             "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables "
-            "WHERE relname IN ('triage_alert', 'triage_case', 'triage_sighting')"
+            "WHERE relname IN ('triage_alert', 'triage_case', 'triage_sighting', 'agents_run', "
+            "'approvals_proposal')"
         )
         cursor.execute(read)
         (before,) = cursor.fetchone()
@@ -87,3 +94,38 @@ def test_a_miss_reads_nothing_that_other_closers_closed(desk):
     desk.send([{"title": "Common", "host": f"web-{n}"} for n in range(2_000)])
 
     assert cost("Second") <= 1.5 * small + 50
+
+
+def test_ended_runs_and_proposals_cost_the_workers_and_other_queues_nothing(desk, claude):
+    claude.otherwise = finish("unclear")
+    case, olga = desk.alert(), desk.browser("olga")
+    desk.decide(desk.propose().json(), "sam", "reject")
+    run, proposal, sam = desk.think(case), Proposal.objects.get(), desk.browser("sam")
+    jobs = {
+        "the model's worker": lambda: (working.step(), proposing.follow_decisions()),
+        "a run": lambda: sam.get(f"/runs/{run.pk}/"),
+        "another queue's agents": lambda: olga.get("/agents/"),
+        "the inbox": lambda: sam.get("/inbox/"),
+        "the handover": lambda: sam.get("/handover/security/"),
+        "the metrics": lambda: list(metrics.Desk().collect()),
+    }
+    # A trigger that turns it down has the worker look at a case each time.
+    desk.change_queue(investigate_when="false")
+
+    def costs():
+        desk.alert("Fan failed", f"db-{Run.objects.count()}")
+        connection.cursor().execute("ANALYZE")
+        return {name: rows_read_or_steps(job) for name, job in jobs.items()}
+
+    def copies(row, **changes):
+        values = {each.attname: getattr(row, each.attname) for each in row._meta.concrete_fields}
+        return type(row)(**values | {"id": None} | changes)
+
+    small, other = costs(), desk.alert("Link down", "db-0")
+    Run.objects.bulk_create(copies(run, case_id=other.pk) for _ in range(2_000))
+    Proposal.objects.bulk_create(copies(proposal, key=uuid4()) for _ in range(2_000))
+    large = costs()
+
+    assert {
+        job: (small[job], large[job]) for job in jobs if large[job] > 1.5 * small[job] + 50
+    } == {}

@@ -13,6 +13,7 @@ from common.text import ERASED
 from triage import signatures
 from triage.models.desk import Queue, Source
 from triage.vocabulary import (
+    EARNED,
     Change,
     Criticality,
     Entity,
@@ -29,6 +30,8 @@ from triage.vocabulary import (
 UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
 # Misses are counted from an index of these alone.
 MISSES_BY = "queue started_at verdict closings sampled_on sampled_closer audit_chance".split()
+# Its closer had to earn the right. SQLite would not match an IN to an index's condition.
+IS_EARNED = Q(*(("reason_code", code.value) for code in EARNED), _connector=Q.OR)
 # Enough of a case to name it on another's page.
 IN_A_LINE = (
     "title source entities severity alert_count state verdict closer first_seen last_seen version "
@@ -195,11 +198,7 @@ class Case(QuickModel):
             models.Index(
                 fields=["severity", "source"], condition=Q(closer__gt=""), name="case_auto_kind"
             ),
-            models.Index(
-                fields=["reason_code", "queue", "closed_at"],
-                condition=Q(closer__gt=""),
-                name="case_auto_reason",
-            ),
+            models.Index(fields=["queue", "closed_at"], condition=IS_EARNED, name="case_earned"),
             # While it is closed, that is its `closer`. Led by that, this would tempt planners.
             models.Index(
                 fields=["sampled_closer", "queue", "last_seen"],

@@ -15,7 +15,7 @@ from triage.vocabulary import Severity, Verdict
 class Lesson(models.Model):
     """A verdict of `noise` or `real`, with what the learner needs to know of its case."""
 
-    queue = models.ForeignKey(Queue, models.PROTECT, related_name="+")
+    queue = models.ForeignKey(Queue, models.PROTECT, db_index=False, related_name="+")
     # An imported one has no case, and a key that keeps it from being imported twice.
     case = models.OneToOneField(Case, models.CASCADE, null=True, related_name="lesson")
     imported_as = models.CharField(max_length=32, null=True, unique=True)  # noqa: DJ001
@@ -35,7 +35,10 @@ class Lesson(models.Model):
     seconds = models.FloatField()
 
     class Meta:
-        indexes = [models.Index(fields=["pattern", "at"], name="lesson_pattern")]
+        indexes = [
+            models.Index(fields=["pattern", "at"], name="lesson_pattern"),
+            models.Index(fields=["queue", "id", "case"], name="lesson_queue"),
+        ]
 
 
 class Standing(models.Model):

@@ -51,4 +51,7 @@ class RoutingExample(models.Model):
     request = models.OneToOneField(Request, models.CASCADE, null=True, related_name="example")
     imported_as = models.CharField(max_length=32, null=True, unique=True)  # noqa: DJ001
     text = models.TextField()
-    queue = models.ForeignKey(Queue, models.PROTECT, related_name="+")
+    queue = models.ForeignKey(Queue, models.PROTECT, db_index=False, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["queue", "id", "request"], name="example_queue")]

@@ -1,6 +1,7 @@
 import pytest
 
 from agents import record
+from agents.investigator import triggers
 from agents.models import Run
 from approvals.models import Proposal
 from tests.claude import call, calls, finish
@@ -328,3 +329,17 @@ def test_new_wording_reopens_a_case_that_the_model_closed(armed, claude):
     case = armed.alert("Disk full", "build-1", description="of encrypted files")
 
     assert (case.alert_count, case.state, case.guard) == (2, "open", "new_wording")
+
+
+def test_a_change_that_comes_while_a_trigger_is_tried_is_kept(desk, claude, monkeypatch):
+    desk.change_queue(investigate_when='severity == "high"')
+    claude.otherwise, case, wakes = finish(), desk.alert(severity="low"), triggers.wakes
+
+    def meanwhile(*arguments):
+        monkeypatch.setattr(triggers, "wakes", wakes)
+        desk.alert(severity="high")
+        return wakes(*arguments)
+
+    monkeypatch.setattr(triggers, "wakes", meanwhile)
+
+    assert desk.think(case).reason == "finished"
