@@ -5,6 +5,8 @@ from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from common.text import ERASED
 
+# Each with its key.
+TABLES = {"trail_entry": "id", "trail_seal": "position", "agents_finding": "id"}
 # Columns of free text, each with the one value that erasure may write over it.
 ERASABLE = {"agents_finding": {"summary": ERASED, "evidence": "{}"}}
 
@@ -14,7 +16,7 @@ def protect(editor: BaseDatabaseSchemaEditor, table: str, key: str = "id") -> No
     if blanks := ERASABLE.get(table):
         with editor.connection.cursor() as cursor:
             columns = editor.connection.introspection.get_table_description(cursor, table)
-        update += " OF " + ", ".join(f'"{c.name}"' for c in columns if c.name not in blanks)
+        update += " OF " + ", ".join(sorted(f'"{c.name}"' for c in columns if c.name not in blanks))
         differs = " OR ".join(f"NEW.{name} <> '{blank}'" for name, blank in blanks.items())
         rewrite = (
             f"CREATE TRIGGER {table}_refuse_rewrite BEFORE UPDATE ON {table} "

@@ -16,7 +16,7 @@ class CoveringOnSqlite(Index):
 
 
 class AddIndexes(Operation):
-    """Django rebuilds its models after each `AddIndex`, which slows a first start."""
+    """Django rebuilds its models after each `AddIndex`, which slows a restore."""
 
     def __init__(self, *steps: AddIndex) -> None:
         self.steps = steps

@@ -9,7 +9,7 @@ from django.contrib.contenttypes.models import ContentType
 from django.db import connection
 from hypothesis import HealthCheck, settings
 
-from common import append_only, clock
+from common import append_only, clock, memory
 from tests.claude import KEY, Claude
 from tests.helpers import Desk
 from tests.live.desk import free_port
@@ -27,8 +27,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-APPEND_ONLY = {"trail_entry": "id", "trail_seal": "position", "agents_finding": "id"}
-
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
@@ -36,6 +34,10 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("TEST_SKIP_NOTHING"):
         report.outcome, report.longrepr = "failed", f"Nothing may be skipped: {report.longrepr[2]}"
     return report
+
+
+def pytest_collection_finish():
+    memory.settle()
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -60,11 +62,11 @@ def django_db_setup(django_db_setup):
 
     def flush_past_triggers(statements):
         with connection.schema_editor() as editor:
-            for table in APPEND_ONLY:
+            for table in append_only.TABLES:
                 append_only.unprotect(editor, table)
         flush(statements)
         with connection.schema_editor() as editor:
-            for table, key in APPEND_ONLY.items():
+            for table, key in append_only.TABLES.items():
                 append_only.protect(editor, table, key)
 
     connection.ops.execute_sql_flush = flush_past_triggers

@@ -1,19 +1,15 @@
 """A desk run by the real command, in real processes, at the size that the tests were given."""
 
-import atexit
 import json
 import os
-import shutil
 import signal
 import socket
 import sqlite3
 import subprocess
 import sys
-import tempfile
 import time
 import uuid
 from contextlib import closing
-from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -39,17 +35,6 @@ def eventually(check, seconds=45):
     return result
 
 
-@cache
-def migrated():
-    """An empty desk to copy. Migrating takes seconds, so it is done once."""
-    folder = tempfile.mkdtemp()
-    atexit.register(shutil.rmtree, folder)
-    desk = LiveDesk(Path(folder))
-    atexit.register(desk.close)
-    desk.run("trail", "verify")
-    return desk
-
-
 class LiveDesk:
     def __init__(self, folder):
         self.folder, self.port, self.process = folder, free_port(), None
@@ -73,21 +58,7 @@ class LiveDesk:
         assert not check or done.returncode == 0, done.stderr
         return done
 
-    def skip_migrating(self):
-        """Unless a command has already run."""
-        if (home := self.folder / "home").exists():
-            return
-        home.mkdir(mode=0o700)
-        if self.server:
-            self.administer(f"DROP DATABASE {self.database}")
-            self.administer(f"CREATE DATABASE {self.database} TEMPLATE {migrated().database}")
-        else:
-            (home / DATABASE).touch(mode=0o600)
-            with closing(sqlite3.connect(migrated().folder / "home" / DATABASE)) as database:
-                (home / DATABASE).write_bytes(database.serialize())
-
     def apply(self, config):
-        self.skip_migrating()
         (self.folder / "desk.yaml").write_text(json.dumps(config))
         self.run("apply", "desk.yaml")
 

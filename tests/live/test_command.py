@@ -46,7 +46,6 @@ def test_token_prints_a_token_and_nothing_else_also_through_manage_py(live):
 )
 @pytest.mark.any_size
 def test_a_failure_is_one_message_that_names_the_cause(live, arguments, env, cause):
-    live.skip_migrating()
     live.env |= {name: value.format(port=free_port()) for name, value in env.items()}
 
     done = live.run(*arguments, check=False)

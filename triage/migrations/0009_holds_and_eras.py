@@ -16,7 +16,7 @@ class Migration(migrations.Migration):
     dependencies = [("triage", "0008_state_in_queue"), ("trail", "0001_initial")]
 
     operations = [
-        add_column("case", "is_near_a_miss", FLAG, "boolean NOT NULL DEFAULT false"),
+        add_column("case", "is_near_a_miss", FLAG, "bool NOT NULL DEFAULT false"),
         add_column("case", "era", COUNT, "integer NOT NULL DEFAULT 0"),
         add_column("queue", "era", COUNT, "integer NOT NULL DEFAULT 0"),
         migrations.AddIndex(
