@@ -7,7 +7,7 @@ from statistics import median
 from urllib.parse import urlencode
 
 from django.contrib.humanize.templatetags.humanize import intcomma
-from django.db.models import Count, Max, QuerySet, Sum
+from django.db.models import Count, F, Max, QuerySet, Sum
 from django.urls import reverse
 from django.utils import dateformat
 from django.utils.translation import gettext, gettext_lazy, ngettext
@@ -148,7 +148,8 @@ class Dashboard:
     @cached_property
     def noisiest(self) -> list[tuple[Case, str, str]]:
         """The signatures that cost people most: a case of each, its count, and its link."""
-        top = dict(_noisiest(self.queue.pk, self._start))
+        earlier = _last_before(self.queue.pk, self._start)
+        top = dict(_noisiest(self.queue.pk, max(earlier, default=0)))
         cases = Case.objects.only("title").in_bulk(top)
         return [
             (
@@ -188,8 +189,17 @@ def _approvals(
 
 
 @prepared
-def _noisiest(queue_id: int, since: datetime) -> QuerySet[Lesson, tuple[int, int]]:
+def _last_before(queue_id: int, moment: datetime) -> QuerySet[Case, int]:
+    earlier = Case.objects.filter(queue=queue_id, started_at__lt=moment)
+    return earlier.order_by("-started_at", "-pk").values_list("pk", flat=True)[:1]
+
+
+@prepared
+def _noisiest(queue_id: int, after_case: int) -> QuerySet[Lesson, tuple[int, int]]:
+    """Cases are numbered as they begin, so none need be read for its start."""
     latest = Lesson.objects.filter(queue=queue_id).order_by("-pk").values("pk")[:VERDICTS_READ]
-    noise = Lesson.objects.filter(pk__in=latest, is_real=False, case__started_at__gte=since)
+    # Given the bare column, PostgreSQL would walk its index.
+    lessons = Lesson.objects.alias(unindexed_case=F("case") + 0)
+    noise = lessons.filter(pk__in=latest, is_real=False, unindexed_case__gt=after_case)
     counted = noise.values("pattern").annotate(times=Count("pk"), last=Max("case"))
     return counted.order_by("-times", "-last").values_list("last", "times")[:SIGNATURES_LISTED]

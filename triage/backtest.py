@@ -67,7 +67,7 @@ def run(rule: Rule) -> Backtest:
         return matches
 
     # One alert rules most cases out, however many they have.
-    left = _not_ruled_out_by_title({pk: one for pk, one in tried.items() if one}, condition)
+    left = _not_ruled_out({pk: one for pk, one in tried.items() if one}, condition)
     by_one = matches_of("alerts", left.values())
     by_all = matches_of("cases", [pk for pk in left if by_one.get(pk, True)])
     ids = list(filter(by_all.get, tried))
@@ -81,20 +81,23 @@ def run(rule: Rule) -> Backtest:
     return result
 
 
-def _not_ruled_out_by_title(
-    alert_ids: dict[int, int], condition: conditions.Condition
-) -> dict[int, int]:
-    """Most rules name a title, which is far quicker to try than a whole alert."""
-    if not condition.reads("title"):
+def _not_ruled_out(alert_ids: dict[int, int], condition: conditions.Condition) -> dict[int, int]:
+    """Most rules name a title or a severity, which are far quicker to try than a whole alert."""
+    if not (condition.reads("title") or condition.reads("severity")):
         return alert_ids
-    titles = dict(_titles(alert_ids.values()))
-    out = {title for title in set(titles.values()) if condition.is_ruled_out({"title": title})}
-    return {pk: one for pk, one in alert_ids.items() if titles.get(one) not in out}
+    heads = {pk: (title, severity) for pk, title, severity in _heads(alert_ids.values())}
+    out = {
+        (title, severity)
+        for title, severity in set(heads.values())
+        if condition.is_ruled_out({"title": title, "severity": conditions.SEVERITIES[severity]})
+    }
+    return {pk: one for pk, one in alert_ids.items() if heads.get(one) not in out}
 
 
 @prepared
-def _titles(alert_ids: Collection[int]) -> QuerySet[Alert, tuple[int, str]]:
-    return Alert.objects.filter(pk__among=alert_ids, is_resolved=False).values_list("pk", "title")
+def _heads(alert_ids: Collection[int]) -> QuerySet[Alert, tuple[int, str, int]]:
+    firing = Alert.objects.filter(pk__among=alert_ids, is_resolved=False)
+    return firing.values_list("pk", "title", "severity")
 
 
 def _inventory(cases: Iterable[Case]) -> Inventory:

@@ -18,7 +18,9 @@ from triage.vocabulary import Guard, State
 Of = Review.Of
 BATCH = 500
 # People's verdicts wait while so many are judged.
-AT_ONCE = 40
+AT_ONCE = 20
+# These run all the while that people give verdicts, and share the cores with them.
+BATCH_OF_A_PATTERN = 40
 PROGRESS = ["before", "asks_covered", "waits_since"]
 ASKED_AGAIN = '("of", subject) DO UPDATE SET asks = triage_review.asks + 1'
 OF_OPEN_CASES = (Of.DESK, Of.QUEUE, Of.PATTERN)
@@ -72,8 +74,7 @@ class Turn:
         self._progress: dict[int, tuple[int, int]] = {}
         taken: set[int] = set()
         for review in waiting:
-            # These run all the while that people give verdicts, and share the cores with them.
-            most = min(BATCH, AT_ONCE) if review.of == Of.PATTERN else BATCH
+            most = min(BATCH, BATCH_OF_A_PATTERN) if review.of == Of.PATTERN else BATCH
             taken.update(ids := list(_rest(review).values_list("pk", flat=True)[:most]))
             covered = review.asks_covered if review.before else review.asks
             self._progress[review.pk] = (ids[-1] if len(ids) == most else 0, covered)
