@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 
 from common import bulk
-from triage import lifecycle, signatures, tallies
+from triage import lifecycle, reviews, signatures, tallies
 from triage.models import Case, Lesson, Standing, Tally
 
 BATCH = 2_000
@@ -20,6 +20,8 @@ def catch_up() -> None:
     if set(oldest) <= {None, signatures.VERSION}:
         return
     with lifecycle.changing_cases():
+        # The review of a miss names its case by the old key.
+        reviews.catch_up_on_closed()
         Tally.objects.all().delete()
         _rekey(Lesson.objects.order_by("pk"))
         _rekey(cases)

@@ -62,6 +62,12 @@ def mark_neighbours() -> bool:
     return _advance(partial(_in_parts, _all, Q(closer__gt="", due_at=None), mark), (Of.NEIGHBOURS,))
 
 
+def catch_up_on_closed() -> None:
+    """Reopen, or make due, every closed case that a waiting review would."""
+    while reopen_near_misses() or mark_neighbours():
+        pass
+
+
 def judge_open(changing: Choose, judge: Work) -> bool:
     """Most would stay as they are, and `changing` names the others."""
     return _advance(partial(_in_parts, changing, Q(closed_at=None), judge), OF_OPEN_CASES)

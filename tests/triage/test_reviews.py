@@ -7,8 +7,9 @@ from django.test.utils import CaptureQueriesContext
 
 from agents import coordinator, pipeline
 from agents.learner import facts
-from tests.helpers import at_once, rule
-from triage import lifecycle, reviews
+from common.errors import Invalid
+from tests.helpers import at_once, config, rule
+from triage import lifecycle, rekeying, reviews, signatures
 from triage.models import Case, Review
 from triage.vocabulary import Guard
 
@@ -225,3 +226,32 @@ def test_holds_near_a_miss_last_through_an_upgrade(committed_desk):
     MigrationExecutor(connection).migrate(latest)
 
     assert set(Case.objects.filter(is_near_a_miss=True)) == {held, answered}
+
+
+def test_a_queue_stays_while_a_review_has_cases_to_reopen_in_it(desk):
+    desk.apply(rules=[rule("true")])
+    missed, _ = desk.alert(host="a"), desk.alert(host="b")
+    desk.verdict(missed, "real")
+    desk.call("ana", f"/cases/{missed.pk}/resolve", {})
+    rest = config()
+    rest |= {"queues": rest["queues"][1:], "sources": rest["sources"][2:], "actions": []}
+
+    with pytest.raises(Invalid, match="cannot be removed"):
+        desk.apply(prune=True, **rest)
+
+
+def test_new_signatures_lose_nothing_of_a_miss_whose_review_waits(desk, monkeypatch):
+    desk.apply(rules=[rule("true")])
+    missed = desk.alert()
+    desk.wait(days=2)
+    later = desk.alert()
+    desk.verdict(missed, "real")
+    keys = signatures.keys
+    monkeypatch.setattr(signatures, "keys", lambda *of: tuple(key[::-1] for key in keys(*of)))
+    monkeypatch.setattr(signatures, "VERSION", signatures.VERSION + 1)
+
+    rekeying.catch_up()
+    pipeline.drain()
+
+    later.refresh_from_db()
+    assert (later.state, later.guard) == ("open", "near_miss")

@@ -7,7 +7,7 @@ from django.db.models import Q
 from accounts.models import User
 from common import clock
 from common.errors import Invalid
-from triage import assets, rights, rules, sources
+from triage import assets, reviews, rights, rules, sources
 from triage.formats import language
 from triage.models import Asset, AssetName, Queue, Rule, Source
 from triage.vocabulary import Criticality
@@ -52,7 +52,8 @@ class Queues(Section[schema.QueueSpec]):
 
     def remove(self, names: Sequence[str]) -> None:
         for queue in Queue.objects.filter(name__in=names):
-            if queue.cases.filter(closed_at=None).exists():
+            reviews.catch_up_on_closed()
+            if queue.cases.filter(Q(closed_at=None) | Q(due_at__isnull=False)).exists():
                 raise Invalid(f"The queue {queue} cannot be removed while cases wait in it.")
             for role in rights.Role:
                 rights.set_groups(queue, role, [])
