@@ -86,7 +86,7 @@ def _queues_of(case_ids: Collection[int]) -> QuerySet[Case, tuple[int, int]]:
 def against_people(queues: Sequence[Queue]) -> list[Record]:
     """The model agents' latest runs, and what the others advised on people's latest answers."""
     ids = [queue.pk for queue in queues]
-    runs = _answered_runs(newest_ids(Run.objects.all(), ids, LATEST))
+    runs = _answered_runs(newest_ids(Run.objects.filter(is_trial=False), ids, LATEST))
     return [*_counted(runs), *_closers(ids), *_router(ids)]
 
 
@@ -96,7 +96,7 @@ def of_runs(runs: QuerySet[Run]) -> list[Record]:
 
 @prepared
 def _answered_runs(ids: Collection[int]) -> QuerySet[Run, Any]:
-    runs = Run.objects.filter(pk__among=ids, is_trial=False)
+    runs = Run.objects.filter(pk__among=ids)
     return _as_rows(runs.exclude(state=RunState.WORKING)).order_by("-pk")
 
 

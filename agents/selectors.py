@@ -11,11 +11,12 @@ from triage.models import Case
 def visible_runs(user: User) -> QuerySet[Run]:
     """A run shows its case, so a reader needs both the run's queue and the case's."""
     queues = rights.queues_of(user)
-    return Run.objects.filter(
-        Q(is_private=False) | Q(asker=user),
-        Q(case=None) | Q(case__queue__in=queues),
-        queue__in=queues,
-    )
+    runs = not_private_to_others(user)
+    return runs.filter(Q(case=None) | Q(case__queue__in=queues), queue__in=queues)
+
+
+def not_private_to_others(user: User) -> QuerySet[Run]:
+    return Run.objects.filter(Q(is_private=False) | Q(asker=user))
 
 
 def one(user: User, run_id: int) -> Run:

@@ -96,7 +96,7 @@ def main() -> None:
             f"\nOf {len(growth)} medians, the slowest is {slowest:.0f} ms, "
             f"and the most that one grows is {max(growth):.1f}×. "
             f"The commands, passwords, the miss that is timed once and the calls on {MOST} cases "
-            f"are apart.\n\nNot timed: {', '.join(left_out)}"
+            f"are apart.\n\nNever asked for: {', '.join(left_out)}"
         )
 
 

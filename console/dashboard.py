@@ -148,8 +148,8 @@ class Dashboard:
     @cached_property
     def noisiest(self) -> list[tuple[Case, str, str]]:
         """The signatures that cost people most: a case of each, its count, and its link."""
-        earlier = _last_before(self.queue.pk, self._start)
-        top = dict(_noisiest(self.queue.pk, max(earlier, default=0)))
+        first = _first_since(self.queue.pk, self._start)
+        top = dict(_noisiest(self.queue.pk, first[0]) if first else [])
         cases = Case.objects.only("title").in_bulk(top)
         return [
             (
@@ -189,17 +189,17 @@ def _approvals(
 
 
 @prepared
-def _last_before(queue_id: int, moment: datetime) -> QuerySet[Case, int]:
-    earlier = Case.objects.filter(queue=queue_id, started_at__lt=moment)
-    return earlier.order_by("-started_at", "-pk").values_list("pk", flat=True)[:1]
+def _first_since(queue_id: int, moment: datetime) -> QuerySet[Case, int]:
+    later = Case.objects.filter(queue=queue_id, started_at__gte=moment)
+    return later.order_by("started_at", "pk").values_list("pk", flat=True)[:1]
 
 
 @prepared
-def _noisiest(queue_id: int, after_case: int) -> QuerySet[Lesson, tuple[int, int]]:
+def _noisiest(queue_id: int, first_case: int) -> QuerySet[Lesson, tuple[int, int]]:
     """Cases are numbered as they begin, so none need be read for its start."""
     latest = Lesson.objects.filter(queue=queue_id).order_by("-pk").values("pk")[:VERDICTS_READ]
     # Given the bare column, PostgreSQL would walk its index.
     lessons = Lesson.objects.alias(unindexed_case=F("case") + 0)
-    noise = lessons.filter(pk__in=latest, is_real=False, unindexed_case__gt=after_case)
+    noise = lessons.filter(pk__in=latest, is_real=False, unindexed_case__gte=first_case)
     counted = noise.values("pattern").annotate(times=Count("pk"), last=Max("case"))
     return counted.order_by("-times", "-last").values_list("last", "times")[:SIGNATURES_LISTED]

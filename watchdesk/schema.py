@@ -1,10 +1,12 @@
 import fcntl
+from typing import cast
 
 from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model
 
 from common import append_only, statistics
 from triage import rekeying
@@ -42,7 +44,8 @@ def _create() -> None:
     """What the migrations would make, in one transaction and in a fifth of the time."""
     executor = MigrationExecutor(connection)
     with connection.schema_editor() as editor:
-        for model in executor.recorder.Migration, *apps.get_models():
+        editor.create_model(cast(type[Model], executor.recorder.Migration))
+        for model in apps.get_models():
             if model._meta.can_migrate(connection):
                 editor.create_model(model)
         # PostgreSQL would keep this up for each alert, and nothing reads it.

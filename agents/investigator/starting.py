@@ -37,19 +37,24 @@ _looking = Lock()
 
 
 def start_next(cast: Mapping[str, Role]) -> bool:
-    """Says whether any case was looked at. Triggers are tried outside the lock, to spare people."""
+    """Says whether any case was looked at. Triggers are first tried outside the lock."""
     queues = budgets.with_budget_left(list(Queue.objects.filter(uses_model=True)))
     with _looking:
         if not changed(queues).exists() or _all_are_at_work():
             return False
         seen = list(changed(queues).prefetch_related("queue", "source")[:LOOKED_AT])
-        passed = list(takewhile(lambda case: not _tried(triggers.wakes, case, case.queue), seen))
+        passed = takewhile(lambda case: not _tried(triggers.wakes, case, case.queue), seen)
+        turned_down = {(case.pk, case.version, case.changes) for case in passed}
+        ids, done = [case.pk for case in seen[: len(turned_down) + 1]], []
         with lifecycle.changing_cases():
-            _forget_changes(passed)
-            if len(passed) < len(seen) and not _all_are_at_work():
-                for case in changed(queues).filter(pk=seen[len(passed)].pk):
-                    _forget_changes([case])
-                    _tried(_start, case, cast)
+            if _all_are_at_work():
+                return False
+            for case in changed(queues).filter(pk__among=ids).prefetch_related("queue", "source"):
+                done.append(case.pk)
+                is_settled = (case.pk, case.version, case.changes) in turned_down
+                if not is_settled and _tried(_start, case, cast):
+                    break
+            Case.objects.filter(pk__among=done).update(changes=0)
     return True
 
 
@@ -103,14 +108,6 @@ def opening(case: Case, *, is_trial: bool) -> list[Step]:
 def _all_are_at_work() -> bool:
     working = under_way().filter(state=RunState.WORKING, parent=None, is_trial=False)
     return working.count() >= AT_ONCE
-
-
-def _forget_changes(cases: Sequence[Case]) -> None:
-    """One that has changed again since it was read keeps them."""
-    read = {(case.pk, case.version, case.changes) for case in cases}
-    rows = Case.objects.filter(pk__among=[case.pk for case in cases])
-    same = read.intersection(rows.values_list("pk", "version", "changes"))
-    Case.objects.filter(pk__among=[pk for pk, _, _ in same]).update(changes=0)
 
 
 def _tried[More](job: Callable[[Case, More], object], case: Case, more: More) -> object:

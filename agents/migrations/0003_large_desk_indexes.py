@@ -59,7 +59,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="run",
-            index=models.Index(fields=["queue", "id"], name="run_queue"),
+            index=models.Index(
+                fields=["queue", "id", "is_trial", "is_private", "asker", "parent"],
+                name="run_queue",
+            ),
         ),
         migrations.AddIndex(
             model_name="run",

@@ -102,7 +102,11 @@ class Run(models.Model):
             # With the ended ones in it, SQLite would read the whole table in its stead.
             models.Index(fields=["case"], condition=~Q(state="ended"), name="run_under_way"),
             models.Index(fields=["queue", "edition", "id"], name="run_edition"),
-            models.Index(fields=["queue", "id"], name="run_queue"),
+            # By its last columns, the newest of a kind are found without reading a run.
+            models.Index(
+                fields=["queue", "id", "is_trial", "is_private", "asker", "parent"],
+                name="run_queue",
+            ),
             *(
                 models.Index(
                     fields=[key], condition=Q((f"{key}__isnull", False)), name=f"run_{key}"

@@ -6,7 +6,7 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from agents import record, roles, selectors
-from agents.models import Run, ToolState
+from agents.models import ToolState
 from agents.runtime import budgets, model
 from agents.tools import builtin, registry
 from agents.tools.base import Tool, groups_of
@@ -34,9 +34,10 @@ def agents(request: Request) -> HttpResponse:
         if user.is_superuser or (any(map(spec.serves, names)) and spec.admits(groups))
     ]
     # A run on a case that may be under audit would sway the auditor.
-    runs = selectors.visible_runs(user).filter(parent=None, case__closer="")
+    runs = selectors.visible_runs(user).filter(case__closer="")
     runs = runs.filter(Q(case__closed_at=None) | Q(case__sampled_closer=""))
-    runs = runs.filter(pk__among=newest_ids(Run.objects.all(), rights.ids_of(user), record.LATEST))
+    firsts = selectors.not_private_to_others(user).filter(parent=None)
+    runs = runs.filter(pk__among=newest_ids(firsts, rights.ids_of(user), record.LATEST))
     context = {
         "is_on": model.is_on(),
         "pause": model.pause(),

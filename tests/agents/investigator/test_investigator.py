@@ -1,10 +1,12 @@
 import pytest
+from django.db.models import F
 
-from agents import record
-from agents.investigator import triggers
+from agents import record, working
+from agents.investigator import starting, triggers
 from agents.models import Run
 from approvals.models import Proposal
 from tests.claude import call, calls, finish
+from triage.models import Case
 
 pytestmark = pytest.mark.promise(4)
 RUNBOOK = "# Ransomware note found\n\nIsolate the laptop, then wipe it."
@@ -343,3 +345,32 @@ def test_a_change_that_comes_while_a_trigger_is_tried_is_kept(desk, claude, monk
     monkeypatch.setattr(triggers, "wakes", meanwhile)
 
     assert desk.think(case).reason == "finished"
+
+
+def test_busy_cases_that_the_trigger_turns_down_hold_up_no_other(desk, claude, monkeypatch):
+    monkeypatch.setattr(starting, "LOOKED_AT", 1)
+    desk.change_queue(investigate_when='title == "Wanted"')
+    claude.otherwise, wakes = finish(), triggers.wakes
+    busy, wanted = desk.alert("Storm", severity="high"), desk.alert("Wanted", severity="low")
+
+    def meanwhile(*arguments):
+        Case.objects.filter(pk=busy.pk).update(version=F("version") + 1)
+        return wakes(*arguments)
+
+    monkeypatch.setattr(triggers, "wakes", meanwhile)
+    working.step(), working.step()
+
+    assert (busy.runs.count(), wanted.runs.count()) == (0, 1)
+
+
+def test_other_kinds_of_run_crowd_out_neither_record_nor_list(desk, claude, monkeypatch):
+    monkeypatch.setattr(record, "LATEST", 1)
+    claude.otherwise, case = finish(), desk.alert()
+    run, row = desk.think(case), Run.objects.values().get() | {"id": None}
+    desk.wait(seconds=1)
+    desk.verdict(case, "real")
+
+    Run.objects.create(**row | {"is_trial": True, "is_private": True})
+    assert record.against_people([case.queue])[0].compared == 1
+    Run.objects.create(**row | {"parent_id": run.pk})
+    assert list(desk.browser("sam").get("/agents/").context["runs"]) == [run]
