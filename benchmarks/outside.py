@@ -30,6 +30,8 @@ def equipped(desk: Desk) -> Iterator[Desk]:
         )
         yield desk
         assert not claude.faults, claude.faults
+        # Or the pages would have been timed with no advice on them.
+        assert not desk.sql("SELECT count(*) FROM agents_run WHERE reason = 'failed_check'")
 
 
 def _turn(asked: Any, seconds: float) -> Any:
@@ -41,6 +43,6 @@ def _turn(asked: Any, seconds: float) -> Any:
     if len(asked["messages"]) == 1:
         return calls(call("search_runbooks", query="restart"))
     if "classification" in fields:
-        return finish("unclear")(asked)
+        return finish("request" if "request" in asked.result("case")["data"] else "real")(asked)
     evidence = [asked.cite("case", "severity")]
     return calls(call("finish", status="answered", summary="Nothing.", evidence=evidence))
