@@ -99,13 +99,17 @@ document.addEventListener("htmx:afterSwap", ({ detail }) => {
   selectOpenItem();
   if (detail.target.id === "list") {
     detail.target.scrollTop = 0;
-    if (!$("#pane article")) move(1);
   } else if (detail.requestConfig.elt.matches(".row, form, a")) {
     $(".split").classList.replace("leads-list", "leads-pane");
     restoreDrafts();
     $("#pane").scrollTop = 0;
     $("#pane .title")?.focus();
   }
+});
+
+// Until new rows have settled, a click on one would load a whole page.
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  if (target.id === "list" && !$("#pane article")) move(1);
 });
 
 // A second click must not send a form again.

@@ -98,6 +98,30 @@ def test_fifty_cases_take_one_key_each_beside_a_colleague_and_a_stream(live, sig
 
 
 @pytest.mark.any_size
+def test_no_key_is_lost_while_a_case_opens(live, sign_in):
+    live.apply(config())
+    live.start()
+    ana, held = sign_in("ana"), []
+    title, note = ana.locator("#pane .title"), ana.get_by_label("Note")
+    live.send([{"title": "Laptop stolen", "severity": "high"}, {"title": "Printer jammed"}])
+
+    # The first rows of an empty queue open in the page that is there.
+    expect(ana.get_by_role("button", name="2 new")).to_be_visible()
+    ana.evaluate("window.isTheSamePage = true")
+    ana.keyboard.press("u")
+    expect(title).to_have_text("Laptop stolen")
+    assert ana.evaluate("window.isTheSamePage")
+
+    # If the key that opens a note were lost, its letters would answer the case.
+    ana.route("**/htmx*", lambda route: held.append(route))
+    ana.reload(wait_until="commit")
+    expect(note).to_be_visible()
+    ana.keyboard.press("m")
+    assert note.evaluate("field => field === document.activeElement")
+    held.pop().continue_()
+
+
+@pytest.mark.any_size
 def test_a_supervisor_on_a_phone_decides_within_two_taps_of_signing_in(live, sign_in, mailbox):
     desk = config()
     desk["users"][2]["email"] = "sam@example.com"
