@@ -5,6 +5,7 @@ python -m watchdesk.webserver HOST PORT WORKERS
 
 import socket
 import sys
+from pkgutil import resolve_name
 
 from granian import Granian
 from granian.constants import Interfaces
@@ -26,7 +27,8 @@ def serve(host: str, port: int, workers: int) -> None:
         respawn_failed_workers=True,
         workers_kill_timeout=5,
         log_level=LogLevels.error,
-    ).serve()
+        # Its own loader would import from the current folder first.
+    ).serve(target_loader=resolve_name)
 
 
 if __name__ == "__main__":

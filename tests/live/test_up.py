@@ -38,6 +38,9 @@ def proposed(live, target, within="1h"):
 @pytest.mark.promise(1)
 @pytest.mark.any_size
 def test_up_restarts_what_dies_and_stops_cleanly(live):
+    # The folder that it is started in may hold anyone's code.
+    for name in "agents", "django":
+        (live.folder / f"{name}.py").write_text("raise SystemExit('This is not the product.')")
     live.apply(config())
     live.start()
     first = live.children()
