@@ -20,7 +20,7 @@ def step() -> bool:
     """Take one step of one run, or start another. Says whether there was anything to do."""
     if model.pause():
         return False
-    if run := runs.take_next(Run.objects.filter(is_trial=False)):
+    if run := runs.take_next():
         # Another thread can start on the next one while this step lasts.
         wake("agents.work")
         loop.advance(run, roles.cast())

@@ -4,7 +4,7 @@ from contextlib import nullcontext
 from datetime import UTC, datetime
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext
 
 from accounts.models import User
@@ -14,6 +14,7 @@ from approvals.models import UNDER_WAY, Proposal, State
 from approvals.transitions import note, take
 from common import clock
 from common.errors import Forbidden
+from common.prepared import replanned
 from trail import services as trail
 from trail.events import Event
 from triage import lifecycle, verdicts
@@ -23,13 +24,16 @@ LOST = "No word came of how it went. Check the target to see whether it took eff
 
 def sweep() -> bool:
     """Says whether any was due."""
-    now = clock.now()
-    due = list(
-        Proposal.objects.filter(Q(deadline__lte=now) | Q(remind_at__lte=now), state__in=UNDER_WAY)
-    )
+    due = _due(clock.now())
     for proposal in due:
         enforce(proposal)
     return bool(due)
+
+
+@replanned
+def _due(now: datetime) -> QuerySet[Proposal]:
+    has_come = Q(deadline__lte=now) | Q(remind_at__lte=now)
+    return Proposal.objects.filter(has_come, state__in=UNDER_WAY)
 
 
 def enforce(proposal: Proposal) -> None:

@@ -1,9 +1,10 @@
 """The one way in which any action runs: check again, record the attempt, call once, record."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts.models import User
 from accounts.services import require_person
@@ -14,6 +15,7 @@ from approvals.targets import Caller
 from approvals.transitions import change, note, take
 from common import clock
 from common.errors import Conflict, Forbidden, Refusal
+from common.prepared import replanned
 from common.text import written
 from common.wake import wake
 from trail.events import Event
@@ -31,7 +33,7 @@ RETRIES_WITHIN = timedelta(minutes=10)
 def execute_next() -> bool:
     """Run the proposal that has been due longest. Says whether there was one."""
     now = clock.now()
-    proposal = Proposal.objects.filter(run_at__lte=now).order_by("run_at", "pk").first()
+    proposal = next(iter(_longest_due(now)), None)
     if proposal is None:
         return False
     mine = Proposal.objects.filter(pk=proposal.pk, run_at=proposal.run_at)
@@ -47,6 +49,11 @@ def execute_next() -> bool:
                 result=str(refusal)
             )
     return True
+
+
+@replanned
+def _longest_due(now: datetime) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(run_at__lte=now).order_by("run_at", "pk")[:1]
 
 
 def claim(proposal: Proposal, *, actor: User, digest: str) -> None:

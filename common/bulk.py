@@ -84,17 +84,15 @@ def number(objects: Sequence[models.Model]) -> None:
     if not (objects := [each for each in objects if each.pk is None]):
         return
     table, db = objects[0]._meta.db_table, connections["default"]
-    with db.cursor() as cursor:
-        if db.vendor == "postgresql":
-            sql = f"SELECT nextval('{table}_id_seq') FROM generate_series(1, %s::int)"
-            cursor.execute(sql, [len(objects)])
-            ids: Iterable[int] = (row[0] for row in cursor.fetchall())
-        else:
-            cursor.execute(
-                "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [table]
-            )
+    if db.vendor == "postgresql":
+        sql = f"SELECT nextval('{table}_id_seq') FROM generate_series(1, %s::int)"
+        with executed(sql, [len(objects)]) as cursor:
+            ids: Iterable[int] = [row[0] for row in cursor.fetchall()]
+    else:
+        sql = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s"
+        with executed(sql, [table]) as cursor:
             last = cursor.fetchone()[0]
-            ids = range(last + 1, last + 1 + len(objects))
+        ids = range(last + 1, last + 1 + len(objects))
     for each, pk in zip(objects, ids, strict=True):
         each.pk = pk
 

@@ -1,3 +1,4 @@
+import time
 from threading import Semaphore
 
 from celery import shared_task
@@ -5,6 +6,8 @@ from celery import shared_task
 from common.wake import repeat
 from console.notify import deliveries, heartbeat, news, paging
 
+# A batch has a fixed cost, so after a small one it pays to let the next fill.
+FILLING_SECONDS = 0.3
 _spreading, _delivering = Semaphore(1), Semaphore(4)
 
 
@@ -12,7 +15,10 @@ _spreading, _delivering = Semaphore(1), Semaphore(4)
 def notify() -> None:
     def step() -> bool:
         paging.sweep()
-        return news.spread()
+        done = news.spread()
+        if done and not news.is_behind():
+            time.sleep(FILLING_SECONDS)
+        return done
 
     repeat(step, threads=_spreading)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
-from common.prepared import prepared
+from common.prepared import prepared, replanned
 from triage import lifecycle, sightings
 from triage.assets import likely_names
 from triage.models import IN_A_LINE, AssetName, Case
@@ -83,8 +83,7 @@ def _earliest(
 
 def entities_under_attack(queue_ids: Collection[int]) -> dict[int, set[str]]:
     """By queue, all the names of what its real, merged and unresolved cases are about."""
-    leads = Case.objects.filter(queue__in=queue_ids, member_count__gt=0, closed_at=None)
-    if not (ids := list(leads.filter(verdict=Verdict.REAL).values_list("pk", flat=True))):
+    if not (ids := _real_leads(queue_ids)):
         return {}
     entities: dict[int, list[Entity]] = defaultdict(list)
     for queue_id, pairs in Case.objects.filter(Q(pk__in=ids) | Q(lead__in=ids)).values_list(
@@ -92,6 +91,12 @@ def entities_under_attack(queue_ids: Collection[int]) -> dict[int, set[str]]:
     ):
         entities[queue_id] += [Entity(*pair) for pair in pairs]
     return {queue_id: _with_aliases(spellings(each)) for queue_id, each in entities.items()}
+
+
+@replanned
+def _real_leads(queue_ids: Collection[int]) -> QuerySet[Case, int]:
+    leads = Case.objects.filter(queue__among=queue_ids, member_count__gt=0, closed_at=None)
+    return leads.filter(verdict=Verdict.REAL.value).values_list("pk", flat=True)
 
 
 def spellings(entities: Iterable[Entity]) -> set[str]:

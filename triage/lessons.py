@@ -1,9 +1,12 @@
 """Keeps what verdicts teach. `expected` teaches nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
+
 from common import bulk
+from common.prepared import replanned
 from triage.models import Case, Lesson
 from triage.vocabulary import Verdict
 
@@ -41,7 +44,8 @@ def _alerts_an_hour(alerts: int, seconds: float) -> float:
 
 def learn(cases: Sequence[Case]) -> None:
     """Make each case's lesson agree with its verdict as it now stands."""
-    Lesson.objects.filter(case__in=cases).delete()
+    if earlier := _taught_by([case.pk for case in cases]):
+        Lesson.objects.filter(pk__among=earlier).delete()
     learned = []
     for case in cases:
         if case.verdict in (Verdict.NOISE, Verdict.REAL) and case.verdict_at:
@@ -50,6 +54,11 @@ def learn(cases: Sequence[Case]) -> None:
             learned.append(lesson)
     bulk.number(learned)
     bulk.create(learned)
+
+
+@replanned
+def _taught_by(case_ids: Collection[int]) -> QuerySet[Lesson, int]:
+    return Lesson.objects.filter(case__among=case_ids).values_list("pk", flat=True)
 
 
 def occasions(verdicts: Iterable[tuple[datetime, int | None]]) -> list[datetime]:

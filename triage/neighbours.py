@@ -3,12 +3,13 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Max, Q, QuerySet
 
+from common.prepared import replanned
 from triage.models import Case, Sighting
 from triage.models.cases import IS_EARNED
 from triage.placing import hour_of
@@ -52,11 +53,7 @@ class Real(NamedTuple):
 def reals_near(cases: Sequence[Case]) -> dict[int, list[Real]]:
     """By queue, the real cases that could be near any of `cases`."""
     earliest = min(case.first_seen for case in cases) - AFTER_FOR_A_LIKE_TITLE - STILL_GOING_ON
-    rows = Case.objects.filter(
-        Q(last_seen__gte=earliest) | Q(closed_at=None),
-        queue__in={case.queue_id for case in cases},
-        verdict=Verdict.REAL,
-    ).values_list("first_seen", "pk", "queue", "key", "title", "entities", "last_seen", "state")
+    rows = _real_since({case.queue_id for case in cases}, earliest)
     reals = defaultdict(list)
     ended: dict[str, datetime] = {}
     for first, pk, queue_id, key, title, entities, last, state in sorted(rows):
@@ -67,6 +64,13 @@ def reals_near(cases: Sequence[Case]) -> dict[int, list[Real]]:
             Real(pk, queue_id, title, keys, first, last, state != "closed", is_news)
         )
     return reals
+
+
+@replanned
+def _real_since(queue_ids: Collection[int], moment: datetime) -> QuerySet[Case, Any]:
+    recent = Q(last_seen__gte=moment) | Q(closed_at=None)
+    reals = Case.objects.filter(recent, queue__among=queue_ids, verdict=Verdict.REAL.value)
+    return reals.values_list(*"first_seen pk queue key title entities last_seen state".split())
 
 
 def learned_closes_near(real: Case) -> QuerySet[Case]:

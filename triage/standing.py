@@ -1,13 +1,13 @@
 """What the gate must know of queues and closers for one batch, read only if it is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 from functools import cached_property
 
 from django.db.models import QuerySet
 
 from common import clock
-from common.prepared import prepared
+from common.prepared import prepared, replanned
 from triage import intrusions, neighbours
 from triage.models import Audit, Case, Queue, Review, Standing
 from triage.vocabulary import Criticality
@@ -28,7 +28,7 @@ class Standings:
 
     @cached_property
     def queues(self) -> dict[int, Queue]:
-        return Queue.objects.in_bulk(self._queue_ids)
+        return {queue.pk: queue for queue in _queues(self._queue_ids)}
 
     @cached_property
     def paused(self) -> set[int]:
@@ -36,7 +36,7 @@ class Standings:
 
     @cached_property
     def _records(self) -> dict[tuple[int, str], Standing]:
-        rows = Standing.objects.filter(queue__in=self._queue_ids, closer__among=self._closers)
+        rows = _standings(self._queue_ids, self._closers)
         return {(row.queue_id, row.closer): row for row in rows}
 
     @cached_property
@@ -68,6 +68,16 @@ class Standings:
         if case.criticality >= Criticality.HIGH:
             chance *= IMPORTANT
         return min(1.0, round(chance, 6))
+
+
+@prepared
+def _queues(ids: Collection[int]) -> QuerySet[Queue]:
+    return Queue.objects.filter(pk__among=ids)
+
+
+@replanned
+def _standings(queue_ids: Collection[int], closers: Collection[str]) -> QuerySet[Standing]:
+    return Standing.objects.filter(queue__among=queue_ids, closer__among=closers)
 
 
 @prepared

@@ -5,7 +5,7 @@ ones that people called noise, only on evidence from outside the alert, and only
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,6 +15,7 @@ from agents.contracts import Agent, Answer
 from agents.investigator.contract import Class
 from agents.models import Ending, Run, Status
 from agents.runtime import citations, transcript
+from common.prepared import replanned
 from common.text import key_of, shorten
 from triage import neighbours, signatures
 from triage.gate import Closer
@@ -95,12 +96,16 @@ def record(queue_id: int, edition: str) -> tuple[int, int]:
     return verdicts.count(Verdict.NOISE), verdicts.count(Verdict.REAL)
 
 
+@replanned
+def _investigations(case_ids: Collection[int]) -> QuerySet[Run]:
+    return Run.objects.filter(case__among=case_ids, agent__in=NAMES, is_trial=False).order_by("pk")
+
+
 def gather(cases: Sequence[Case]) -> dict[int, Facts]:
     seen = {case.pk: case for case in cases if case.state != State.NEW and not case.verdict}
     if not seen:
         return {}
-    investigations = Run.objects.filter(case__in=list(seen), agent__in=NAMES, is_trial=False)
-    latest = {run.case_id or 0: run for run in investigations.order_by("pk")}
+    latest = {run.case_id or 0: run for run in _investigations(seen)}
     pleas = {
         pk: run
         for pk, run in latest.items()

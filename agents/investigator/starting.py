@@ -1,7 +1,7 @@
 """Starts investigations: most important case first, and only as fast as they can be worked."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from itertools import takewhile
 from threading import Lock
 
@@ -17,8 +17,9 @@ from agents.runtime import budgets, runs, team, transcript
 from agents.runtime.role import Role
 from agents.second_opinion import agent as second_opinion
 from agents.tools import builtin
+from common.prepared import prepared, replanned
 from triage import context, lifecycle
-from triage.models import Case, Queue
+from triage.models import Case, Queue, Source
 from triage.vocabulary import Criticality, Severity
 
 logger = logging.getLogger(__name__)
@@ -38,18 +39,21 @@ _looking = Lock()
 
 def start_next(cast: Mapping[str, Role]) -> bool:
     """Says whether any case was looked at. Triggers are first tried outside the lock."""
-    queues = budgets.with_budget_left(list(Queue.objects.filter(uses_model=True)))
     with _looking:
-        if not changed(queues).exists() or _all_are_at_work():
+        if _all_are_at_work():
             return False
-        seen = list(changed(queues).prefetch_related("queue", "source")[:LOOKED_AT])
+        queues = {queue.pk: queue for queue in budgets.with_budget_left(_with_a_model())}
+        if not (seen := _with_related(_next_changed(queues), queues)):
+            return False
         passed = takewhile(lambda case: not _tried(triggers.wakes, case, case.queue), seen)
         turned_down = {(case.pk, case.version, case.changes) for case in passed}
         ids, done = [case.pk for case in seen[: len(turned_down) + 1]], []
         with lifecycle.changing_cases():
             if _all_are_at_work():
                 return False
-            for case in changed(queues).filter(pk__among=ids).prefetch_related("queue", "source"):
+            # Read again, since a queue may have lost its model meanwhile.
+            queues = {queue.pk: queue for queue in _with_a_model() if queue.pk in queues}
+            for case in _with_related(_still_changed(queues, ids), queues):
                 done.append(case.pk)
                 is_settled = (case.pk, case.version, case.changes) in turned_down
                 if not is_settled and _tried(_start, case, cast):
@@ -58,11 +62,11 @@ def start_next(cast: Mapping[str, Role]) -> bool:
     return True
 
 
-def changed(queues: Sequence[Queue]) -> QuerySet[Case]:
+def changed(queue_ids: Collection[int]) -> QuerySet[Case]:
     """One that changes during its run keeps the change for afterwards."""
     # Given the bare column, SQLite reads every case that the queues ever had.
     cases = Case.objects.alias(unindexed_queue=F("queue_id") + 0)
-    cases = cases.filter(changes__gt=0, unindexed_queue__in=[queue.pk for queue in queues])
+    cases = cases.filter(changes__gt=0, unindexed_queue__among=queue_ids)
     has_run = Exists(unfinished().filter(case=OuterRef("pk")))
     return cases.exclude(has_run).order_by("-priority", "pk")
 
@@ -106,8 +110,40 @@ def opening(case: Case, *, is_trial: bool) -> list[Step]:
 
 
 def _all_are_at_work() -> bool:
-    working = under_way().filter(state=RunState.WORKING, parent=None, is_trial=False)
-    return working.count() >= AT_ONCE
+    return len(_at_work()) >= AT_ONCE
+
+
+@replanned
+def _at_work() -> QuerySet[Run, int]:
+    working = under_way().filter(state=RunState.WORKING.value, parent=None, is_trial=False)
+    return working.values_list("pk", flat=True)
+
+
+@prepared
+def _with_a_model() -> QuerySet[Queue]:
+    return Queue.objects.filter(uses_model=True)
+
+
+@replanned
+def _next_changed(queue_ids: Collection[int]) -> QuerySet[Case]:
+    return changed(queue_ids)[:LOOKED_AT]
+
+
+@replanned
+def _still_changed(queue_ids: Collection[int], case_ids: Collection[int]) -> QuerySet[Case]:
+    return changed(queue_ids).filter(pk__among=case_ids)
+
+
+def _with_related(cases: list[Case], queues: Mapping[int, Queue]) -> list[Case]:
+    sources = {source.pk: source for source in _sources()} if cases else {}
+    for case in cases:
+        case.queue, case.source = queues[case.queue_id], sources.get(case.source_id or 0)
+    return cases
+
+
+@prepared
+def _sources() -> QuerySet[Source]:
+    return Source.objects.all()
 
 
 def _tried[More](job: Callable[[Case, More], object], case: Case, more: More) -> object:

@@ -1,7 +1,7 @@
 """Whether a change to a case is one that its queue wants investigated."""
 
 from triage import conditions
-from triage.assets import Inventory
+from triage.assets import AssetFact, Inventory
 from triage.lookups import Lookups
 from triage.models import Case, Queue
 from triage.vocabulary import Change
@@ -23,7 +23,7 @@ def wakes(case: Case, queue: Queue) -> bool:
         severity=case.severity,
         source=case.source.name if case.source else "",
         entities=entities,
-        asset=Inventory(entities).of(entities)[0],
+        asset=Inventory(entities).of(entities)[0] if condition.reads("asset") else AssetFact(""),
         lookups=Lookups([case]).of(entities, case.pk) if condition.reads("lookups") else None,
     )
     values |= {"alerts": case.alert_count, "guard": case.guard, "verdict": case.verdict}

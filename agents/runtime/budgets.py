@@ -1,13 +1,15 @@
 """What runs may spend, and have spent."""
 
 from collections.abc import Mapping
+from datetime import date
 
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 
 from agents.declared import BudgetSpec, PriceSpec
 from agents.models import Ending, Run, Spend
 from agents.runtime.role import Role
 from common import bulk, clock
+from common.prepared import prepared
 from triage.models import Queue
 
 # About 150 investigations. It holds until a budget for the whole desk is declared.
@@ -23,8 +25,7 @@ def today() -> list[tuple[BudgetSpec, int, float]]:
     budgets = list(BudgetSpec.all().values())
     if all(budget.queues is not None for budget in budgets):
         budgets.append(DEFAULT)
-    spent = Spend.objects.filter(day=clock.now().date())
-    rows = list(spent.values_list("queue__name", "tokens", "cost"))
+    rows = _spent(clock.now().date())
     return [
         (
             budget,
@@ -65,6 +66,11 @@ def charge(run: Run, usage: Mapping[str, int]) -> float | None:
     row = (clock.now().date(), run.queue_id, sum(usage.values()), cost or 0.0)
     bulk.insert(Spend, ["day", "queue", "tokens", "cost"], [row], on_conflict=ADD_UP)
     return cost
+
+
+@prepared
+def _spent(day: date) -> QuerySet[Spend, tuple[str, int, float]]:
+    return Spend.objects.filter(day=day).values_list("queue__name", "tokens", "cost")
 
 
 def _reaches(spent: float, cap: float | None) -> bool:

@@ -66,7 +66,7 @@ def work_on(run: Run, cast: Mapping[str, Role], *, patience: timedelta = timedel
     while run.team().filter(state=RunState.WORKING).exists():
         if time.monotonic() - began > patience.total_seconds():
             break
-        if not model.pause() and (taken := runs.take_next(run.team())):
+        if not model.pause() and (taken := runs.take_next(run)):
             advance(taken, cast)
         else:
             time.sleep(0.2)

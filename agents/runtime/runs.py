@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
@@ -12,8 +12,10 @@ from django.db.models import F, QuerySet
 from agents import asking
 from agents.contracts import Answer
 from agents.models import Ending, Kind, Run, RunState, Status, Step
+from agents.models.runs import team_under
 from agents.runtime.role import Contract, Role
 from common import clock
+from common.prepared import prepared, replanned
 from common.text import shorten
 from common.wake import wake
 from trail import services as trail
@@ -53,18 +55,30 @@ def start(role: Role, opening: Sequence[Step], **fields: Any) -> Run:
     return run
 
 
-def take_next(runs: QuerySet[Run]) -> Run | None:
-    """The most important that is due. Older teams come first, so that each gets to its end."""
-    due = runs.filter(due_at__lte=clock.now()).order_by("-priority", "pk")
-    for pk, lease in due.values_list("pk", "lease")[:10]:
-        taken = due.filter(pk=pk, lease=lease).update(
+def take_next(team_of: Run | None = None) -> Run | None:
+    """The most important that is due: of one team, or else of all but trials."""
+    now = clock.now()
+    for pk, lease in _due(now, team_of.top_id if team_of else 0, of_a_team=bool(team_of)):
+        taken = Run.objects.filter(pk=pk, lease=lease, due_at__lte=now).update(
             lease=lease + 1, due_at=clock.now() + GRACE, attempts=F("attempts") + 1
         )
         if taken:
-            run = Run.objects.select_related("case", "queue", "asker", "root").get(pk=pk)
+            (run,) = _with_id(pk)
             run.lease = lease + 1
             return run
     return None
+
+
+@replanned
+def _due(now: datetime, top_id: int, *, of_a_team: bool) -> QuerySet[Run, tuple[int, int]]:
+    """Older teams come first, so that each gets to its end."""
+    runs = team_under(top_id) if of_a_team else Run.objects.filter(is_trial=False)
+    return runs.filter(due_at__lte=now).order_by("-priority", "pk").values_list("pk", "lease")[:10]
+
+
+@prepared
+def _with_id(run_id: int) -> QuerySet[Run]:
+    return Run.objects.filter(pk=run_id).select_related("case", "queue", "asker", "root")
 
 
 def change(run: Run, **changes: object) -> None:

@@ -1,12 +1,13 @@
 """Turns the trail's outbox into notices and deliveries, in one transaction."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext
 
@@ -15,6 +16,7 @@ from approvals import policies
 from approvals.describing import describe
 from approvals.models import Proposal
 from common import clock
+from common.prepared import prepared, replanned
 from common.text import shorten
 from console import languages, timeline
 from console.models import Channel, Notice, Way
@@ -73,24 +75,54 @@ class Item:
 
 def spread() -> bool:
     """Handle one batch, and say whether there was any."""
-    if not News.objects.exists():
+    if not _waiting():
         return False
     with exclusive_with_links("news"):
-        ids = list(News.objects.order_by("pk").values_list("pk", flat=True)[:BATCH])
-        entries = list(Entry.objects.filter(pk__in=ids).select_related("note").order_by("pk"))
-        proposals = Proposal.objects.select_related("action", "proposer").in_bulk(
-            {e.proposal_id for e in entries} - {None}
-        )
-        cases = Case.objects.in_bulk({entry.case_id for entry in entries} - {None})
-        channels = list(Channel.objects.filter(is_active=True, page_from=None))
+        entries = _entries(ids := _waiting())
+        proposals: dict[int | None, Proposal] = {
+            each.pk: each for each in _proposals([e.proposal_id for e in entries if e.proposal_id])
+        }
+        cases: dict[int | None, Case] = {
+            each.pk: each for each in _cases([e.case_id for e in entries if e.case_id])
+        }
+        channels = _channels()
         for line in timeline.lines(entries):
             entry = line.entry
             item = Item(line, proposals.get(entry.proposal_id), cases.get(entry.case_id))
             mine = [channel for channel in channels if channel.queue_id == entry.queue_id]
             _tell_people(item, [channel for channel in mine if channel.way == Way.APPRISE])
             _tell_systems(item, [channel for channel in mine if channel.way == Way.WEBHOOK])
-        News.objects.filter(pk__in=ids).delete()
+        News.objects.filter(pk__among=ids).delete()
     return True
+
+
+def is_behind() -> bool:
+    return len(_waiting()) >= BATCH // 2
+
+
+@replanned
+def _waiting() -> QuerySet[News, int]:
+    return News.objects.order_by("pk").values_list("pk", flat=True)[:BATCH]
+
+
+@replanned
+def _entries(ids: Collection[int]) -> QuerySet[Entry]:
+    return Entry.objects.filter(pk__among=ids).select_related("note").order_by("pk")
+
+
+@replanned
+def _proposals(ids: Collection[int]) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(pk__among=ids).select_related("action", "proposer")
+
+
+@replanned
+def _cases(ids: Collection[int]) -> QuerySet[Case]:
+    return Case.objects.filter(pk__among=ids)
+
+
+@prepared
+def _channels() -> QuerySet[Channel]:
+    return Channel.objects.filter(is_active=True, page_from=None)
 
 
 def _tell_people(item: Item, channels: list[Channel]) -> None:
@@ -132,7 +164,7 @@ def _tell_people(item: Item, channels: list[Channel]) -> None:
 
 def _followers(item: Item, proposal: Proposal) -> Iterable[User]:
     if item.event in FOR_PROPOSERS:
-        yield from (proposal.proposer, *proposal.editors.all())
+        yield from (proposal.proposer, *(proposal.editors.all() if proposal.revision else ()))
     if item.event == Event.ASKED:
         yield from User.objects.filter(pk__in=proposal.comments.values("author"))
     if item.event in (Event.EXPIRED, Event.LAPSED) and item.case and item.case.claimed_by:

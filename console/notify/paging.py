@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 
 from common import clock
+from common.prepared import prepared, replanned
 from common.text import shorten
 from console.models import Channel, Page, Way
 from console.notify import deliveries
@@ -28,14 +29,23 @@ PAGERDUTY_SEVERITIES = {
 
 
 def sweep() -> None:
-    pagers = Channel.objects.filter(page_from__isnull=False, is_active=True)
-    if not (pagers.exists() or Page.objects.filter(is_live=True).exists()):
+    if not (_pagers() or _live()):
         return
     with exclusive_with_links("paging"):
-        for page in Page.objects.filter(is_live=True).select_related("channel__queue"):
+        for page in _live():
             _follow_up(page)
-        for channel in pagers.select_related("queue"):
+        for channel in _pagers():
             _start(channel)
+
+
+@prepared
+def _pagers() -> QuerySet[Channel]:
+    return Channel.objects.filter(page_from__isnull=False, is_active=True).select_related("queue")
+
+
+@replanned
+def _live() -> QuerySet[Page]:
+    return Page.objects.filter(is_live=True).select_related("channel__queue")
 
 
 def _unattended(cases: QuerySet[Case], channel: Channel) -> QuerySet[Case]:

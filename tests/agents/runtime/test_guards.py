@@ -153,7 +153,7 @@ def test_a_case_that_cannot_be_started_holds_up_no_other(
 @pytest.mark.any_size
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by a table's size.")
 def test_an_idle_sweep_reads_only_the_cases_that_changed(desk):
-    assert "case_changed" in starting.changed([desk.alert().queue]).order_by().explain()
+    assert "case_changed" in starting.changed([desk.alert().queue_id]).order_by().explain()
 
 
 @pytest.mark.parametrize("status", [429, 529])
@@ -247,10 +247,10 @@ def test_a_run_that_always_crashes_is_given_up(armed, claude, reaches_a_person, 
 def test_a_worker_that_was_given_up_on_can_write_nothing(desk, claude):
     desk.alert()
     working.step()
-    slow = runs.take_next(Run.objects.all())
-    assert runs.take_next(Run.objects.all()) is None
+    slow = runs.take_next()
+    assert runs.take_next() is None
     desk.wait(seconds=11)
-    assert runs.take_next(Run.objects.all()) == slow
+    assert runs.take_next() == slow
 
     with pytest.raises(runs.Lost):
         runs.record(slow)
