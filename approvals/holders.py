@@ -3,9 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
+
+from django.db.models import QuerySet
 
 from accounts.models import User, declared_users
 from approvals.models import Action
+from common.prepared import prepared
 from trail import services as trail
 from trail.events import Event
 from triage import rights
@@ -38,8 +42,7 @@ def recording(actor: User | None) -> Iterator[None]:
 
 def _holders() -> dict[Right, set[str]]:
     members, services, auditors = defaultdict(set), set(), set()
-    columns = "username", "groups__name", "is_service", "is_auditor"
-    for name, group, is_service, is_auditor in declared_users().values_list(*columns):
+    for name, group, is_service, is_auditor in _people():
         members[group].add(name)
         if is_service:
             services.add(name)
@@ -61,3 +64,8 @@ def _holders() -> dict[Right, set[str]]:
         ]
         held[f"approver of {action}", action.queue_id] = of(asked) - services
     return held
+
+
+@prepared
+def _people() -> QuerySet[User, tuple[str, Any, bool, bool]]:
+    return declared_users().values_list("username", "groups__name", "is_service", "is_auditor")

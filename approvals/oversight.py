@@ -11,7 +11,6 @@ from approvals.models import Action
 from approvals.targets import Executor
 from trail import services as trail
 from trail.events import Event
-from triage import rights
 
 
 @dataclass(frozen=True)
@@ -49,10 +48,10 @@ def watching(actor: User | None = None) -> Iterator[None]:
 def _safeguards() -> dict[str, Safeguards]:
     """Of removed actions too, so that removing one and adding it back hides nothing."""
     found, signers = {}, policies.Signers()
-    for action in Action.objects.select_related("queue"):
-        named = [policies.with_approvers(each, action) for each in action.definition.all_policies]
+    for action in Action.objects.all():
+        named = signers.policies(action)
         approvers = signers.of({group for each in named for group in each.groups()})
-        supervisors = signers.of(rights.groups_in(action.queue, rights.Role.SUPERVISOR))
+        supervisors = signers.of(signers.supervisors(action))
         found[action.name] = Safeguards(
             action, named, set(approvers.values()), set(supervisors), action.definition.undo
         )

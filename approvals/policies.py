@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -9,6 +10,7 @@ from accounts.models import User
 from approvals.definitions import Policy, Step
 from approvals.models import Action, Choice, Decision, Proposal
 from common import clock
+from common.prepared import prepared
 from triage import rights
 
 
@@ -16,7 +18,10 @@ def with_approvers(policy: Policy, action: Action) -> Policy:
     """The policy with its approvers named, as a proposal made now would get it."""
     if policy.steps:
         return policy
-    supervisors = rights.groups_in(action.queue, rights.Role.SUPERVISOR)
+    return _asking(rights.groups_in(action.queue, rights.Role.SUPERVISOR), policy)
+
+
+def _asking(supervisors: list[str], policy: Policy) -> Policy:
     return policy.model_copy(update={"steps": [Step(group=supervisors)] if supervisors else []})
 
 
@@ -25,16 +30,30 @@ def signers(groups: list[str]) -> QuerySet[User]:
 
 
 class Signers:
-    """`signers` for many lists of groups, from one query."""
+    """`signers` and `with_approvers` for the whole desk, from two queries."""
 
     def __init__(self) -> None:
         self._members: dict[str, dict[int, str]] = defaultdict(dict)
-        for group, pk, name in _people().values_list("groups__name", "pk", "username"):
+        for group, pk, name in _memberships():
             self._members[group][pk] = name
+        self._groups = rights.all_groups()
+
+    def supervisors(self, action: Action) -> list[str]:
+        """Their groups."""
+        return self._groups[action.queue_id, rights.Role.SUPERVISOR]
+
+    def policies(self, action: Action) -> list[Policy]:
+        declared, supervisors = action.definition.all_policies, self.supervisors(action)
+        return [each if each.steps else _asking(supervisors, each) for each in declared]
 
     def of(self, groups: Collection[str]) -> dict[int, str]:
         """Their names, by id."""
         return {pk: name for group in groups for pk, name in self._members[group].items()}
+
+
+@prepared
+def _memberships() -> QuerySet[User, tuple[Any, int, str]]:
+    return _people().values_list("groups__name", "pk", "username")
 
 
 def _people() -> QuerySet[User]:

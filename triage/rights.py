@@ -97,10 +97,7 @@ def groups_in(queue: Queue, role: Role) -> list[str]:
 def all_groups() -> defaultdict[tuple[int, str], list[str]]:
     """`groups_in` for every queue's id and role, in one query."""
     found = defaultdict(list)
-    grants = GroupObjectPermission.objects.filter(permission__codename__in=list(Role))
-    for pk, role, name in sorted(
-        grants.values_list("object_pk", "permission__codename", "group__name")
-    ):
+    for pk, role, name in sorted(_all_grants()):
         found[int(pk), role].append(name)
     return found
 
@@ -140,6 +137,13 @@ def _queues() -> QuerySet[Queue]:
 def _grants(user_id: int) -> QuerySet[Any, tuple[str, str]]:
     grants: QuerySet[Any] = GroupObjectPermission.objects.filter(group__user=user_id)
     return grants.values_list("object_pk", "permission__codename")
+
+
+@prepared
+def _all_grants() -> QuerySet[Any, tuple[str, str, str]]:
+    roles = [role.value for role in Role]
+    grants: QuerySet[Any] = GroupObjectPermission.objects.filter(permission__codename__in=roles)
+    return grants.values_list("object_pk", "permission__codename", "group__name")
 
 
 @prepared

@@ -166,25 +166,31 @@ def _reconcile(
 
 def _check_the_whole() -> None:
     """What no item shows alone, since a change to one can break another."""
-    for model in Source, Rule, Action, Channel:
-        if stray := model.objects.filter(is_active=True, queue__is_active=False).first():
-            kind = model._meta.verbose_name
-            raise Invalid(f"The {kind} {stray} needs the queue {stray.queue}, which is removed.")
-    if len(desks := Queue.objects.filter(is_front_desk=True, is_active=True)) > 1:
+    queues = list(Queue.objects.all())
+    if removed := [queue for queue in queues if not queue.is_active]:
+        _require_unused(removed)
+    if len(desks := [queue for queue in queues if queue.is_front_desk and queue.is_active]) > 1:
         raise Invalid(f"Only one queue can be the front desk, not {' and '.join(map(str, desks))}.")
     unfit = Q(owner__is_service=True) | Q(owner__is_active=False)
     if rule := Rule.objects.filter(unfit, is_active=True, from_config=True).first():
         raise Invalid(f"rules.{rule}.owner: a rule needs a person to own it, not {rule.owner}.")
     signers = policies.Signers()
-    for action in Action.objects.filter(is_active=True, server="").select_related("queue"):
-        for declared in action.definition.all_policies:
+    for action in Action.objects.filter(is_active=True, server=""):
+        for policy in signers.policies(action):
             # Past its rate limit, one that needs no decision needs one.
-            quorum, policy = max(1, declared.quorum), policies.with_approvers(declared, action)
+            quorum = max(1, policy.quorum)
             if (people := len(signers.of(policy.groups()))) < quorum:
                 raise Invalid(
                     f"actions.{action}.approval: a quorum of {quorum} can never be met. "
                     f"Its steps reach {count(people, 'approver')}, not counting service accounts."
                 )
+
+
+def _require_unused(removed: Sequence[Queue]) -> None:
+    for model in Source, Rule, Action, Channel:
+        if stray := model.objects.filter(is_active=True, queue__in=removed).first():
+            kind = model._meta.verbose_name
+            raise Invalid(f"The {kind} {stray} needs the queue {stray.queue}, which is removed.")
 
 
 def _differences(before: Any, after: Any, *path: str) -> Iterator[str]:

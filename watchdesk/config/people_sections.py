@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from accounts.models import GroupMapping, User, declared_users
 from common.errors import Invalid
@@ -16,6 +16,12 @@ class Users(Section[schema.UserSpec]):
     kind = "user"
 
     def current(self) -> list[schema.UserSpec]:
+        return self._specs(declared_users())
+
+    def named(self, name: str) -> schema.UserSpec | None:
+        return next(iter(self._specs(declared_users().filter(username=name))), None)
+
+    def _specs(self, users: QuerySet[User]) -> list[schema.UserSpec]:
         return [
             schema.UserSpec.model_construct(
                 name=user.username,
@@ -26,7 +32,7 @@ class Users(Section[schema.UserSpec]):
                 callback=user.callback_url or None,
                 auditor=user.is_auditor,
             )
-            for user in declared_users().prefetch_related("groups")
+            for user in users.prefetch_related("groups")
         ]
 
     def write(self, specs: Sequence[schema.UserSpec]) -> None:
