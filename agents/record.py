@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Concat
 
 from agents.models import Finding, Run, RunState
 from common.newest import newest_ids
@@ -18,6 +19,9 @@ LATEST = 500
 LOCAL = ("enricher", "matcher", "resolver", "learner", "router")
 # The findings of local agents that say "this is noise".
 SAYS_NOISE = ("known_noise", "rule_matched")
+RUNS = Run.objects.filter(is_trial=False)
+LESSONS = Lesson.objects.filter(case__isnull=False)
+ROUTINGS = RoutingExample.objects.filter(request__isnull=False)
 
 
 @dataclass
@@ -61,9 +65,11 @@ class Record:
 
 
 def lately(queues: Sequence[Queue]) -> list[Record]:
-    records = {each.agent: each for each in against_people(queues)}
+    queue_ids = {queue.pk for queue in queues}
+    of_models = _of_runs(_latest(RUNS, queue_ids))
+    records = {each.agent: each for each in (*of_models, *_closers(queue_ids), *_router(queue_ids))}
     # The newest are taken first and filtered after, so a quiet queue cannot make this a long scan.
-    newest, queue_ids = _newest_findings(), {queue.pk for queue in queues}
+    newest = _newest_findings()
     queue_of = dict(_queues_of({case for case, _, _ in newest}))
     ours = Counter((agent, reason) for case, agent, reason in newest if queue_of[case] in queue_ids)
     for (agent, reason), number in sorted(ours.items()):
@@ -84,75 +90,88 @@ def _queues_of(case_ids: Collection[int]) -> QuerySet[Case, tuple[int, int]]:
 
 
 def against_people(queues: Sequence[Queue]) -> list[Record]:
-    """The model agents' latest runs, and what the others advised on people's latest answers."""
+    """As `lately`, with only what the agents advised and people said."""
     ids = [queue.pk for queue in queues]
-    runs = _answered_runs(newest_ids(Run.objects.filter(is_trial=False), ids, LATEST))
-    return [*_counted(runs), *_closers(ids), *_router(ids)]
+    return [*_compared(_latest(RUNS, ids)).values(), *_closers(ids), *_router(ids)]
 
 
 def of_runs(runs: QuerySet[Run]) -> list[Record]:
-    return _counted(_as_rows(runs))
+    return _of_runs(list(runs.values_list("pk", flat=True)))
 
 
-@prepared
-def _answered_runs(ids: Collection[int]) -> QuerySet[Run, Any]:
-    runs = Run.objects.filter(pk__among=ids)
-    return _as_rows(runs.exclude(state=RunState.WORKING)).order_by("-pk")
+def _latest(rows: QuerySet[Any], queue_ids: Collection[int]) -> list[int]:
+    return newest_ids(rows, queue_ids, LATEST, is_constant=True)
 
 
-def _as_rows(runs: QuerySet[Run]) -> QuerySet[Run, Any]:
-    # Outside an evaluation, a run is shown the verdict that its case already has.
-    was_told = Q(is_trial=False, case__verdict_at__lt=F("started_at"))
-    uncounted = ExpressionWrapper(was_told | Q(is_private=True), BooleanField())
-    return runs.values_list(
-        *("agent", "reason", "model_calls", "tokens", "cost", "advice", "parent"),
-        *("case", uncounted, "case__verdict", "case__request__example__queue__name"),
-    )
-
-
-def _counted(runs: Iterable[Any]) -> list[Record]:
-    records: dict[str, Record] = {}
-    for agent, reason, calls, tokens, cost, advice, parent, *said in runs:
+def _of_runs(ids: Collection[int]) -> list[Record]:
+    records = _compared(ids)
+    for agent, reason, answers, calls, tokens, cost in _spent(ids):
         record = records.setdefault(agent, Record(agent, is_model=True))
-        record.answers, record.model_calls = record.answers + 1, record.model_calls + calls
-        record.tokens += tokens
+        record.answers, record.model_calls = record.answers + answers, record.model_calls + calls
+        record.tokens += int(tokens)
         record.cost = record.cost if cost is None else (record.cost or 0) + cost
-        record.reasons[reason] += 1
-        case, is_uncounted, verdict, queue = said
-        if (verdict or queue) and not (parent or is_uncounted or case in record.cases):
-            record.cases |= {case} if advice else set()
-            record.pairs[advice, verdict or queue] += 1
+        record.reasons[reason] = answers
     return sorted(records.values(), key=lambda record: -record.answers)
 
 
-def _closers(queue_ids: Collection[int]) -> Iterable[Record]:
-    taught = Lesson.objects.filter(case__isnull=False)
-    is_real = dict(_taught(newest_ids(taught, queue_ids, LATEST)))
+def _compared(run_ids: Collection[int]) -> dict[str, Record]:
     records: dict[str, Record] = {}
-    for agent, case in sorted(set(_called_noise(is_real))):
-        record = records.setdefault(agent, Record(agent))
+    for agent, advice, case, verdict, queue in _answered_by_people(run_ids):
+        record = records.get(agent) or records.setdefault(agent, Record(agent, is_model=True))
+        if case not in record.cases:
+            record.cases |= {case} if advice else set()
+            record.pairs[advice, verdict or queue] += 1
+    return records
+
+
+def _ended(ids: Collection[int]) -> QuerySet[Run]:
+    return Run.objects.filter(pk__among=ids).exclude(state=RunState.WORKING.value)
+
+
+@prepared
+def _spent(run_ids: Collection[int]) -> QuerySet[Run, Any]:
+    sums = Count("pk"), Sum("model_calls"), Sum("tokens"), Sum("cost")
+    return _ended(run_ids).values_list("agent", "reason").annotate(*sums).order_by("reason")
+
+
+@prepared
+def _answered_by_people(run_ids: Collection[int]) -> QuerySet[Run, Any]:
+    # Outside an evaluation, a run is shown the verdict that its case already has.
+    was_told = Q(is_trial=False, case__verdict_at__lt=F("started_at"))
+    said = Concat("case__verdict", "case__request__example__queue__name")
+    runs = _ended(run_ids).filter(~was_told, parent=None, is_private=False).alias(said=said)
+    columns = "agent advice case case__verdict case__request__example__queue__name".split()
+    return runs.exclude(said="").order_by("-pk").values_list(*columns)
+
+
+def _closers(queue_ids: Collection[int]) -> Iterable[Record]:
+    records: dict[str, Record] = {}
+    for agent, case, is_real in sorted(set(_called_noise(_latest(LESSONS, queue_ids)))):
+        record = records.get(agent) or records.setdefault(agent, Record(agent))
         record.cases.add(case)
-        record.pairs[Verdict.NOISE, Verdict.REAL if is_real[case] else Verdict.NOISE] += 1
+        record.pairs[Verdict.NOISE, Verdict.REAL if is_real else Verdict.NOISE] += 1
     return records.values()
 
 
 @prepared
-def _taught(ids: Collection[int]) -> QuerySet[Lesson, Any]:
-    return Lesson.objects.filter(pk__among=ids).values_list("case", "is_real")
-
-
-@prepared
-def _called_noise(case_ids: Collection[int]) -> QuerySet[Finding, tuple[str, int]]:
-    advised = Finding.objects.filter(case__among=case_ids, reason__in=SAYS_NOISE)
-    return advised.values_list("agent", "case")
+def _called_noise(lesson_ids: Collection[int]) -> QuerySet[Finding, tuple[str, int, bool]]:
+    lessons = Lesson.objects.filter(pk__among=lesson_ids)
+    advised = Finding.objects.filter(case__in=lessons.values("case"), reason__in=SAYS_NOISE)
+    is_real = Lesson.objects.filter(case=OuterRef("case")).values("is_real")
+    return advised.values_list("agent", "case", Subquery(is_real))
 
 
 def _router(queue_ids: Collection[int]) -> Iterable[Record]:
     record = Record("router")
-    ids = newest_ids(RoutingExample.objects.filter(request__isnull=False), queue_ids, LATEST)
-    rows = RoutingExample.objects.filter(pk__among=ids, request__confidence__gt=0)
-    for case, guesses, queue in rows.values_list("request", "request__guesses", "queue"):
+    ids = _latest(ROUTINGS, queue_ids)
+    for case, guesses, queue in _guessed(ids) if ids else ():
         if guesses:
             record.cases.add(case)
             record.pairs[str(guesses[0]), str(queue)] += 1
     return [record] if record.cases else []
+
+
+@prepared
+def _guessed(ids: Collection[int]) -> QuerySet[RoutingExample, Any]:
+    examples = RoutingExample.objects.filter(pk__among=ids, request__confidence__gt=0)
+    return examples.values_list("request", "request__guesses", "queue")

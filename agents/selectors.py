@@ -1,3 +1,5 @@
+from collections.abc import Collection
+
 from django.db.models import Q, QuerySet
 
 from accounts.models import User
@@ -8,19 +10,19 @@ from triage import audits, rights
 from triage.models import Case
 
 
-def visible_runs(user: User) -> QuerySet[Run]:
+def visible_to(user_id: int, queue_ids: Collection[int]) -> QuerySet[Run]:
     """A run shows its case, so a reader needs both the run's queue and the case's."""
-    queues = rights.queues_of(user)
-    runs = not_private_to_others(user)
-    return runs.filter(Q(case=None) | Q(case__queue__in=queues), queue__in=queues)
+    of_their_cases = Q(case=None) | Q(case__queue__among=queue_ids)
+    return not_private_to_others(user_id).filter(of_their_cases, queue__among=queue_ids)
 
 
-def not_private_to_others(user: User) -> QuerySet[Run]:
-    return Run.objects.filter(Q(is_private=False) | Q(asker=user))
+def not_private_to_others(user_id: int) -> QuerySet[Run]:
+    return Run.objects.filter(Q(is_private=False) | Q(asker=user_id))
 
 
 def one(user: User, run_id: int) -> Run:
-    run = visible_runs(user).select_related("case", "queue", "asker").filter(pk=run_id).first()
+    runs = visible_to(user.pk, rights.ids_of(user))
+    run = runs.select_related("case", "queue", "asker").filter(pk=run_id).first()
     if run is None or (run.case and run.case.is_closed and audits.blinds(user, run.case)):
         raise NotFound(f"There is no run {run_id} that you may see.")
     return run

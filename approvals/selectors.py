@@ -1,4 +1,5 @@
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from heapq import nlargest
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext
@@ -6,6 +7,7 @@ from django.utils.translation import gettext
 from accounts.models import AGENTS, User
 from approvals.models import Action, Decision, Proposal, State
 from common.errors import NotFound
+from common.newest import REACH
 from common.prepared import LAST_ID, prepared
 from triage import rights
 
@@ -14,7 +16,12 @@ RELATED = "action", "proposer", "queue"
 
 
 def visible_proposals(user: User) -> QuerySet[Proposal]:
-    return _visible(user.pk, rights.ids_of(user)).select_related(*RELATED)
+    return visible_to(user.pk, rights.ids_of(user)).select_related(*RELATED)
+
+
+def visible_to(user_id: int, queue_ids: Collection[int]) -> QuerySet[Proposal]:
+    involved = Q(proposer=user_id) | _has_reached(user_id) | _edited(user_id)
+    return Proposal.objects.filter(Q(queue__among=queue_ids) | involved)
 
 
 def on_case(user: User, case_id: int) -> list[Proposal]:
@@ -23,7 +30,14 @@ def on_case(user: User, case_id: int) -> list[Proposal]:
 
 
 def latest(user: User, limit: int, *, before: int | None, but: Collection[int]) -> list[Proposal]:
-    return _latest(user.pk, rights.ids_of(user), before or LAST_ID, but, limit=limit)
+    """A short look at the newest fills most lists. Who sees few has theirs looked up."""
+    before, queue_ids = before or LAST_ID, rights.ids_of(user)
+    after = next(iter(_nth_before(before, place=REACH * limit)), 0)
+    found = _between(user.pk, queue_ids, after, before, but, limit=limit)
+    if len(found) == limit or not after:
+        return found
+    older = nlargest(limit, {pk for pk in _ids_open_to(user) if pk <= after} - set(but))
+    return (found + _among(user.pk, queue_ids, older))[:limit]
 
 
 def one(user: User, proposal_id: int) -> Proposal:
@@ -108,21 +122,51 @@ def _actions() -> QuerySet[Action]:
 
 @prepared
 def _on_case(user_id: int, queue_ids: Collection[int], case_id: int) -> QuerySet[Proposal]:
-    proposals = _visible(user_id, queue_ids).filter(case=case_id)
+    proposals = visible_to(user_id, queue_ids).filter(case=case_id)
     return proposals.select_related("action", "proposer").order_by("-pk")
 
 
 @prepared
 def _one(user_id: int, queue_ids: Collection[int], proposal_id: int) -> QuerySet[Proposal]:
-    return _visible(user_id, queue_ids).filter(pk=proposal_id).select_related(*RELATED)
+    return visible_to(user_id, queue_ids).filter(pk=proposal_id).select_related(*RELATED)
 
 
 @prepared
-def _latest(
-    user_id: int, queue_ids: Collection[int], before: int, but: Collection[int], *, limit: int
+def _nth_before(before: int, *, place: int) -> QuerySet[Proposal, int]:
+    earlier = Proposal.objects.filter(pk__lt=before).order_by("-pk")
+    return earlier.values_list("pk", flat=True)[place : place + 1]
+
+
+@prepared
+def _between(
+    user_id: int,
+    queue_ids: Collection[int],
+    after: int,
+    before: int,
+    but: Collection[int],
+    *,
+    limit: int,
 ) -> QuerySet[Proposal]:
-    proposals = _visible(user_id, queue_ids).filter(pk__lt=before).exclude(pk__among=but)
-    return proposals.select_related(*RELATED).order_by("-pk")[:limit]
+    proposals = visible_to(user_id, queue_ids).filter(pk__gt=after, pk__lt=before)
+    return proposals.exclude(pk__among=but).select_related(*RELATED).order_by("-pk")[:limit]
+
+
+@prepared
+def _among(user_id: int, queue_ids: Collection[int], ids: Collection[int]) -> QuerySet[Proposal]:
+    proposals = visible_to(user_id, queue_ids).filter(pk__among=ids)
+    return proposals.select_related(*RELATED).order_by("-pk")
+
+
+def _ids_open_to(user: User) -> Iterable[int]:
+    """By each way of `visible_to`, with values that let a planner see how few they are."""
+    groups = list(user.groups.values_list("pk", flat=True))
+    of_queues = Proposal.objects.filter(queue__in=rights.ids_of(user))
+    others = (
+        Proposal.objects.filter(proposer=user).values_list("pk"),
+        Proposal.reached.through.objects.filter(group__in=groups).values_list("proposal"),
+        Proposal.editors.through.objects.filter(user=user).values_list("proposal"),
+    )
+    return of_queues.values_list("pk", flat=True).union(*others, all=True)
 
 
 @prepared
@@ -152,11 +196,6 @@ def _waiting(user_id: int) -> QuerySet[Proposal]:
 def _unknown(user_id: int, supervised: Collection[int]) -> QuerySet[Proposal]:
     mine = Q(queue__among=supervised) | _has_reached(user_id)
     return Proposal.objects.filter(mine, state=State.UNKNOWN)
-
-
-def _visible(user_id: int, queue_ids: Collection[int]) -> QuerySet[Proposal]:
-    involved = Q(proposer=user_id) | _has_reached(user_id) | _edited(user_id)
-    return Proposal.objects.filter(Q(queue__among=queue_ids) | involved)
 
 
 def _has_reached(user_id: int) -> Q:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import NamedTuple
 
 from django.contrib.humanize.templatetags.humanize import intcomma
@@ -31,7 +32,7 @@ class Chart:
     columns: Sequence[Sequence[Part]]
     labels: Sequence[object] = ()
 
-    @property
+    @cached_property
     def top(self) -> float:
         return max((sum(part.value for part in column) for column in self.columns), default=0)
 

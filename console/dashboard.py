@@ -1,5 +1,6 @@
 """One queue's figures, each with the link to its cases."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
@@ -7,7 +8,7 @@ from statistics import median
 from urllib.parse import urlencode
 
 from django.contrib.humanize.templatetags.humanize import intcomma
-from django.db.models import Count, F, Max, QuerySet, Sum
+from django.db.models import Count, F, Max, QuerySet
 from django.urls import reverse
 from django.utils import dateformat
 from django.utils.translation import gettext, gettext_lazy, ngettext
@@ -127,7 +128,7 @@ class Dashboard:
             for at in range(1, len(figures.SPANS) + 2)
         ]
 
-    @property
+    @cached_property
     def median_verdict_time(self) -> str:
         half, so_far = sum(part.value for part in self.verdict_times) / 2, 0.0
         for part in self.verdict_times:
@@ -150,7 +151,7 @@ class Dashboard:
         """The signatures that cost people most: a case of each, its count, and its link."""
         first = _first_since(self.queue.pk, self._start)
         top = dict(_noisiest(self.queue.pk, first[0]) if first else [])
-        cases = Case.objects.only("title").in_bulk(top)
+        cases = {case.pk: case for case in _titled(top)}
         return [
             (
                 cases[pk],
@@ -167,9 +168,19 @@ class Dashboard:
         return [each for each in record.against_people([self.queue]) if each.compared]
 
     @cached_property
-    def spend(self) -> dict[str, float | None]:
-        rows = Spend.objects.filter(queue=self.queue, day__gte=self.period.days[0])
-        return rows.aggregate(tokens=Sum("tokens"), cost=Sum("cost"))
+    def spend(self) -> dict[str, float]:
+        rows = _spent(self.queue.pk, self.period.days[0])
+        return {"tokens": sum(tokens for tokens, _ in rows), "cost": sum(cost for _, cost in rows)}
+
+
+@prepared
+def _spent(queue_id: int, since: date) -> QuerySet[Spend, tuple[int, float]]:
+    return Spend.objects.filter(queue=queue_id, day__gte=since).values_list("tokens", "cost")
+
+
+@prepared
+def _titled(ids: Collection[int]) -> QuerySet[Case]:
+    return Case.objects.filter(pk__among=ids).only("title")
 
 
 @prepared

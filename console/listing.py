@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from accounts.models import User, users_by_id
 from common import clock
-from common.prepared import LAST_ID
+from common.prepared import LAST_ID, replanned
 from console import filters
 from console.navigation import in_line
 from console.pages import Request, number
@@ -112,6 +112,11 @@ class Listing:
             if name in self.given
         ]
 
+    @cached_property
+    def shown(self) -> dict[str, str]:
+        """Every filter's value. A template is slow to find that a key is missing."""
+        return dict.fromkeys(filters.FILTERS, "") | self.given
+
     @property
     def choices(self) -> dict[str, Sequence[str]]:
         return {"severity": [str(each) for each in Severity.labels], "outcome": [*figures.OUTCOMES]}
@@ -163,19 +168,23 @@ class Listing:
     @cached_property
     def _unsearched(self) -> QuerySet[Case]:
         cases = filters.apply(self.queue, self.given, only_auto=self.lists_auto)
-        mine = {"claimed_by": self.viewer} if self.tab == "mine" else {}
-        return cases.filter(TABS[self.tab].cases, **mine).order_by(*self.order)
+        return cases.filter(_in_tab(self.tab, self.viewer.pk)).order_by(*self.order)
 
     @cached_property
     def _found(self) -> list[Case]:
-        found: list[Case] = []
-        for stretch in _beyond(self.after, self.order) if self.after else [Q()]:
-            if room := PAGE + 1 - len(found):
-                found += self.first(room, stretch, after=self.after).only(*IN_A_ROW)[:room]
+        is_plain = not (self.given or self.after)
+        found = _top(self.queue.pk, self.viewer.pk, tab=self.tab) if is_plain else self._filtered()
         owners = users_by_id(case.claimed_by_id for case in found)
         for case in found:
             if case.claimed_by_id:
                 case.claimed_by = owners[case.claimed_by_id]
+        return found
+
+    def _filtered(self) -> list[Case]:
+        found: list[Case] = []
+        for stretch in _beyond(self.after, self.order) if self.after else [Q()]:
+            if room := PAGE + 1 - len(found):
+                found += self.first(room, stretch, after=self.after).only(*IN_A_ROW)[:room]
         return found
 
     @property
@@ -193,12 +202,38 @@ class Listing:
 
     def next_to_work(self, below: Sequence[int], busy: Collection[int]) -> Case | None:
         """The first of the reader's own rows that is still free, and else the first that is."""
-        free = Q(Q(claimed_by=None) | Q(claimed_by=self.viewer), ~Q(pk__in=busy), verdict="")
-        own = search.matching(self._unsearched.filter(free, pk__in=below), self.query)
-        still = {pk for pk, closed in own.order_by().values_list("pk", "closed_at") if not closed}
+        free = _free(self.viewer.pk, busy)
+        if self.given:
+            own = search.matching(self._unsearched.filter(free, pk__in=below), self.query)
+            rows = list(own.order_by().values_list("pk", "closed_at"))
+        else:
+            rows = _free_among(below, self.queue.pk, self.viewer.pk, busy, tab=self.tab)
+        still = {pk for pk, closed in rows if not closed}
         wanted = next((pk for pk in below if pk in still), None)
         wanted = wanted or self.first(1, free).values_list("pk", flat=True).first()
         return selectors.one(self.viewer, wanted) if wanted else None
+
+
+def _in_tab(tab: str, viewer_id: int) -> Q:
+    return TABS[tab].cases & Q(claimed_by=viewer_id) if tab == "mine" else TABS[tab].cases
+
+
+def _free(viewer_id: int, busy: Collection[int]) -> Q:
+    return Q(Q(claimed_by=None) | Q(claimed_by=viewer_id), ~Q(pk__among=busy), verdict="")
+
+
+@replanned
+def _top(queue_id: int, viewer_id: int, *, tab: str) -> QuerySet[Case]:
+    cases = Case.objects.filter(_in_tab(tab, viewer_id), queue=queue_id)
+    return cases.only(*IN_A_ROW).order_by(*TABS[tab].order)[: PAGE + 1]
+
+
+@replanned
+def _free_among(
+    ids: Collection[int], queue_id: int, viewer_id: int, busy: Collection[int], *, tab: str
+) -> QuerySet[Case, tuple[int, datetime | None]]:
+    listed = Case.objects.filter(_in_tab(tab, viewer_id), queue=queue_id, pk__among=ids)
+    return listed.filter(_free(viewer_id, busy)).values_list("pk", "closed_at")
 
 
 def _beyond(last: Case, order: Sequence[str]) -> list[Q]:

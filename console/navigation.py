@@ -23,19 +23,19 @@ COUNT_LIMIT = 999
 
 
 def capped(rows: QuerySet[Any]) -> str:
-    return _spelled(_some(rows).count())
+    return spelled(_some(rows).count())
 
 
 def in_line(queue: Queue) -> str:
     """The length of its list, capped."""
-    return _spelled(sum(_in_line(queue.pk)))
+    return spelled(sum(_in_line(queue.pk)))
 
 
 def _some(rows: QuerySet[Any], *order: str) -> QuerySet[Any, Any]:
     return rows.order_by(*order).values("pk")[: COUNT_LIMIT + 1]
 
 
-def _spelled(number: int) -> str:
+def spelled(number: int) -> str:
     return f"{COUNT_LIMIT}+" if number > COUNT_LIMIT else str(number or "")
 
 
@@ -67,7 +67,7 @@ class Navigation:
 
     @cached_property
     def unread(self) -> str:
-        return capped(notices.of(self.user).filter(is_read=False))
+        return spelled(notices.number_unread(self.user, COUNT_LIMIT + 1))
 
     @cached_property
     def supervises(self) -> bool:

@@ -45,7 +45,8 @@ def exactly(moment: datetime) -> SafeString:
 
 
 def in_full(moment: datetime) -> str:
-    return f"{localtime(moment):%Y-%m-%d %H:%M:%S %Z}"
+    moment = localtime(moment)
+    return f"{moment.isoformat(' ', 'seconds')[:19]} {moment.tzname()}"
 
 
 def marked(moment: datetime, text: str) -> SafeString:

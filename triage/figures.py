@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from functools import cached_property
 
-from django.db.models import Q, Sum
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Right
 from django.db.models.lookups import Exact
 
 from common import bulk, clock
+from common.prepared import prepared
 from triage.models import Case, Figure, Intake, Queue
 from triage.vocabulary import Verdict
 
@@ -69,10 +70,7 @@ class Period:
         self.by_time_taken: Counter[int] = Counter()
         # Of any day, however long ago.
         self.open_by_day: Counter[date] = Counter()
-        rows = Figure.objects.filter(Q(day__gte=self.days[0]) | Q(is_open=True), queue=queue)
-        for day, outcome, is_open, place, cases in rows.filter(cases__gt=0).values_list(
-            "day", "outcome", "is_open", "took", "cases"
-        ):
+        for day, outcome, is_open, place, cases in _figures(queue.pk, self.days[0]):
             if is_open:
                 self.open_by_day[day] += cases
             if day >= self.days[0]:
@@ -82,8 +80,18 @@ class Period:
 
     @cached_property
     def alerts(self) -> int:
-        rows = Intake.objects.filter(queue=self.queue, day__gte=self.days[0])
-        return int(rows.aggregate(alerts=Sum("alerts"))["alerts"] or 0)
+        return sum(_alerts_a_day(self.queue.pk, self.days[0]))
+
+
+@prepared
+def _figures(queue_id: int, since: date) -> QuerySet[Figure, tuple[date, str, bool, int, int]]:
+    rows = Figure.objects.filter(Q(day__gte=since) | Q(is_open=True), queue=queue_id, cases__gt=0)
+    return rows.values_list("day", "outcome", "is_open", "took", "cases")
+
+
+@prepared
+def _alerts_a_day(queue_id: int, since: date) -> QuerySet[Intake, int]:
+    return Intake.objects.filter(queue=queue_id, day__gte=since).values_list("alerts", flat=True)
 
 
 def _row(case: Case) -> str:

@@ -12,7 +12,8 @@ from django.utils.translation import gettext
 from accounts import doors
 from agents.runbooks import reading
 from approvals.arguments import shown
-from console import deeds, rows, times, words
+from common import text as texts
+from console import deeds, entry_rows, rows, times, words
 from console.charts import Part
 
 register = template.Library()
@@ -30,6 +31,9 @@ register.simple_tag(rows.offer)
 register.simple_tag(rows.member, name="member_row")
 register.simple_tag(rows.proposal, name="proposal_row")
 register.simple_tag(rows.drawn, name="row")
+register.simple_tag(entry_rows.in_timeline, name="timeline_row")
+register.simple_tag(entry_rows.in_record, name="record_row")
+register.simple_tag(entry_rows.in_table, name="trail_row")
 register.filter("with_worst", rows.with_worst)
 register.filter("worst_member", rows.worst_member)
 register.filter("can_confirm", doors.can_confirm)
@@ -49,6 +53,12 @@ def percent(share: float) -> str:
         return gettext("under 0.1%")
     places = 1 if 0 < share < 0.1 or 0.99 < share < 1 else 0
     return f"{formats.number_format(f'{100 * share:.{places}f}')}%"
+
+
+@register.filter
+def shorten(value: object, limit: int) -> str:
+    """Django's `truncatechars` looks at each character, even of a text that fits."""
+    return texts.shorten(str(value), limit)
 
 
 @register.filter

@@ -1,17 +1,20 @@
+from collections.abc import Collection
+
 from django.contrib import messages
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from agents import record, roles, selectors
-from agents.models import ToolState
+from agents.models import Run, ToolState
 from agents.runtime import budgets, model
 from agents.tools import builtin, registry
 from agents.tools.base import Tool, groups_of
 from agents.tools.specs import ToolSpec
 from common.newest import newest_ids
+from common.prepared import prepared
 from console.advice import Said
 from console.pages import Request, signed_in
 from console.words import word
@@ -33,11 +36,8 @@ def agents(request: Request) -> HttpResponse:
         for spec in ToolSpec.all().values()
         if user.is_superuser or (any(map(spec.serves, names)) and spec.admits(groups))
     ]
-    # A run on a case that may be under audit would sway the auditor.
-    runs = selectors.visible_runs(user).filter(case__closer="")
-    runs = runs.filter(Q(case__closed_at=None) | Q(case__sampled_closer=""))
-    firsts = selectors.not_private_to_others(user).filter(parent=None)
-    runs = runs.filter(pk__among=newest_ids(firsts, rights.ids_of(user), record.LATEST))
+    queue_ids = rights.ids_of(user)
+    firsts = selectors.not_private_to_others(user.pk).filter(parent=None)
     context = {
         "is_on": model.is_on(),
         "pause": model.pause(),
@@ -50,9 +50,17 @@ def agents(request: Request) -> HttpResponse:
         ],
         "cast": roles.cast().values(),
         "tools": [(tool, states.get(tool.name)) for tool in tools],
-        "runs": runs.select_related("case").only(*IN_THE_LIST).order_by("-pk")[:RUNS_LISTED],
+        "runs": _listed(user.pk, queue_ids, newest_ids(firsts, queue_ids, record.LATEST)),
     }
     return render(request, "console/agents/page.html", context)
+
+
+@prepared
+def _listed(user_id: int, queue_ids: Collection[int], among: Collection[int]) -> QuerySet[Run]:
+    # A run on a case that may be under audit would sway the auditor.
+    runs = selectors.visible_to(user_id, queue_ids).filter(pk__among=among, case__closer="")
+    runs = runs.filter(Q(case__closed_at=None) | Q(case__sampled_closer=""))
+    return runs.select_related("case").only(*IN_THE_LIST).order_by("-pk")[:RUNS_LISTED]
 
 
 @require_POST

@@ -15,7 +15,7 @@ LISTED = 100
 def inbox(request: Request) -> HttpResponse:
     user = request.user
     context = {
-        "notices": list(notices.of(user).order_by("-pk")[:LISTED]),
+        "notices": notices.latest(user, LISTED),
         "dead": deliveries.dead_letters(user).order_by("-pk")[:LISTED],
     }
     return render(request, "console/notices.html", context)

@@ -18,7 +18,7 @@ from console import inbox as duties
 from console import timeline
 from console.dashboard import Dashboard
 from console.listing import BY_URGENCY, IN_A_ROW, IN_LINE
-from console.navigation import capped
+from console.navigation import COUNT_LIMIT, spelled
 from console.pages import Request, number, signed_in
 from trail.events import Event
 from trail.models import Entry
@@ -98,8 +98,8 @@ def handover(request: Request, name: str) -> HttpResponse:
             if rows
         ],
         "proposals": _under_way(queue.pk),
-        "began": capped(queue.cases.filter(started_at__gte=since)),
-        "closed": capped(queue.cases.filter(closer__gt="", closed_at__gte=since)),
+        "began": spelled(len(_began(queue.pk, since))),
+        "closed": spelled(len(_auto_closed(queue.pk, since))),
         "verdicts": sorted(
             (json.loads(data)["verdict"], times) for data, times in _verdicts(queue.pk, since)
         ),
@@ -119,6 +119,18 @@ _first = prepared(_most_urgent)
 @prepared
 def _owned(*, queue_id: int) -> QuerySet[Case]:
     return _most_urgent(queue_id, which=Q(claimed_by__in=rights.workers_in(queue_id), verdict=""))
+
+
+@prepared
+def _began(queue_id: int, since: datetime) -> QuerySet[Case, int]:
+    cases = Case.objects.filter(queue=queue_id, started_at__gte=since).order_by("started_at")
+    return cases.values_list("pk", flat=True)[: COUNT_LIMIT + 1]
+
+
+@prepared
+def _auto_closed(queue_id: int, since: datetime) -> QuerySet[Case, int]:
+    cases = Case.objects.filter(queue=queue_id, closer__gt="", closed_at__gte=since)
+    return cases.order_by("closed_at").values_list("pk", flat=True)[: COUNT_LIMIT + 1]
 
 
 @prepared
