@@ -16,6 +16,7 @@ from django.utils.translation import gettext, gettext_lazy, ngettext
 from agents import record
 from agents.models import Spend
 from approvals.models import Choice, Decision
+from common.newest import newest_ids
 from common.prepared import prepared
 from console import filters
 from console.charts import Chart, Part
@@ -27,6 +28,7 @@ from triage.models import Case, Lesson, Queue
 # Bounds on what one page reads. A team answers fewer than these in a month.
 VERDICTS_READ, DECISIONS_READ = 1_000, 500
 SIGNATURES_LISTED = 6
+LESSONS = Lesson.objects.all()
 AGES = {
     gettext_lazy("Today"): (0, 0),
     gettext_lazy("Yesterday"): (1, 1),
@@ -150,7 +152,8 @@ class Dashboard:
     def noisiest(self) -> list[tuple[Case, str, str]]:
         """The signatures that cost people most: a case of each, its count, and its link."""
         first = _first_since(self.queue.pk, self._start)
-        top = dict(_noisiest(self.queue.pk, first[0]) if first else [])
+        latest = newest_ids(LESSONS, [self.queue.pk], VERDICTS_READ, is_constant=True)
+        top = dict(_noisiest(latest, first[0]) if first else [])
         cases = {case.pk: case for case in _titled(top)}
         return [
             (
@@ -206,11 +209,10 @@ def _first_since(queue_id: int, moment: datetime) -> QuerySet[Case, int]:
 
 
 @prepared
-def _noisiest(queue_id: int, first_case: int) -> QuerySet[Lesson, tuple[int, int]]:
+def _noisiest(lesson_ids: Collection[int], first_case: int) -> QuerySet[Lesson, tuple[int, int]]:
     """Cases are numbered as they begin, so none need be read for its start."""
-    latest = Lesson.objects.filter(queue=queue_id).order_by("-pk").values("pk")[:VERDICTS_READ]
     # Given the bare column, PostgreSQL would walk its index.
     lessons = Lesson.objects.alias(unindexed_case=F("case") + 0)
-    noise = lessons.filter(pk__in=latest, is_real=False, unindexed_case__gte=first_case)
+    noise = lessons.filter(pk__among=lesson_ids, is_real=False, unindexed_case__gte=first_case)
     counted = noise.values("pattern").annotate(times=Count("pk"), last=Max("case"))
     return counted.order_by("-times", "-last").values_list("last", "times")[:SIGNATURES_LISTED]

@@ -113,6 +113,7 @@ def test_what_senders_and_people_write_stays_text(desk):
     for path in (
         "/queues/security/?q=" + evil,
         f"/approvals/{proposal['id']}/",
+        f"/cases/{case.pk}/record/",
         "/trail/",
         "/sources/",
     ):
