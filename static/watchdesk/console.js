@@ -22,6 +22,16 @@ function move(by) {
   all[selected() ? all.indexOf(selected()) + by : 0]?.click();
 }
 
+function pickUp() {
+  selectOpenItem();
+  restoreDrafts();
+}
+
+// On a slow network, people start before the page has loaded.
+for (const start of ["keydown", "pointerdown"]) {
+  document.addEventListener(start, () => document.readyState === "complete" || pickUp(), true);
+}
+
 // A shortcut only presses a control that is on the page.
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
@@ -146,6 +156,5 @@ document.addEventListener("htmx:afterOnLoad", () => $("#offline")?.remove());
 window.addEventListener("pageshow", () => {
   document.querySelectorAll("form[data-sent]").forEach((form) => delete form.dataset.sent);
   if ($("#keys-off")) $("#keys-off").checked = Boolean(localStorage.keysOff);
-  selectOpenItem();
-  restoreDrafts();
+  pickUp();
 });

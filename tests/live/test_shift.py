@@ -113,11 +113,13 @@ def test_no_key_is_lost_while_a_case_opens(live, sign_in):
     assert ana.evaluate("window.isTheSamePage")
 
     # If the key that opens a note were lost, its letters would answer the case.
+    note.fill("half a")
     ana.route("**/htmx*", lambda route: held.append(route))
     ana.reload(wait_until="commit")
     expect(note).to_be_visible()
     ana.keyboard.press("m")
-    assert note.evaluate("field => field === document.activeElement")
+    ana.keyboard.type(" thought")
+    assert note.input_value() == "half a thought"
     held.pop().continue_()
 
 
