@@ -111,7 +111,8 @@ def _of_runs(ids: Collection[int]) -> list[Record]:
         record.tokens += int(tokens)
         record.cost = record.cost if cost is None else (record.cost or 0) + cost
         record.reasons[reason] = answers
-    return sorted(records.values(), key=lambda record: -record.answers)
+    # A run may have gone back to work between the two reads.
+    return sorted((r for r in records.values() if r.answers), key=lambda record: -record.answers)
 
 
 def _compared(run_ids: Collection[int]) -> dict[str, Record]:

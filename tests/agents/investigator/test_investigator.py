@@ -374,3 +374,18 @@ def test_other_kinds_of_run_crowd_out_neither_record_nor_list(desk, claude, monk
     assert record.against_people([case.queue])[0].compared == 1
     Run.objects.create(**row | {"parent_id": run.pk})
     assert list(desk.browser("sam").get("/agents/").context["runs"]) == [run]
+
+
+def test_the_record_is_shown_while_a_run_goes_back_to_work(desk, claude, monkeypatch):
+    claude.otherwise, case, spent = finish(), desk.alert(), record._spent
+    desk.think(case)
+    desk.wait(seconds=1)
+    desk.verdict(case, "real")
+
+    def meanwhile(ids):
+        Run.objects.update(state="working")
+        return spent(ids)
+
+    monkeypatch.setattr(record, "_spent", meanwhile)
+    records = desk.browser("sam").get("/agents/").context["records"]
+    assert not [each for each in records if each.is_model]
