@@ -27,7 +27,7 @@ def report(history: Path) -> None:
     merges = alone = 0
     for case in real:
         if case.pk not in taken:
-            group = intrusions.offered(case, partial(shown.exclude, pk__in=taken))
+            group = intrusions.offered(case, [], partial(shown.exclude, pk__in=taken))
             taken |= {case.pk, *(each.pk for each in (group.cases if group else []))}
             merges, alone = merges + bool(group), alone + (not group)
     print(f"| {history.name} | {len(real)} | {merges} | {alone} | {len(taken) - len(real)} |")

@@ -98,7 +98,7 @@ class Evidence:
     def group(self) -> intrusions.Group | None:
         if self.case.is_closed or self.case.is_request or not self.may_work:
             return None
-        return intrusions.offered(self.case)
+        return intrusions.offered(self.case, self.members)
 
     @cached_property
     def chart(self) -> charts.Chart | None:

@@ -2,11 +2,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from accounts.models import User, users_by_id
 from common.newest import newest_ids
-from common.prepared import prepared
+from common.prepared import prepared, replanned
 from console import words
 from trail.models import Entry
 from triage import audits, rights
@@ -60,7 +60,7 @@ def latest(limit: int, about: Literal["case", "proposal"], ids: Sequence[int]) -
     """The last entries about some cases or proposals, oldest first."""
     if len(ids) == 1:
         return lines(_about_one(ids[0], about=about, limit=limit))[::-1]
-    return lines(_newest(limit, {f"{about}_id__in": ids}))[::-1]
+    return lines(_about_many(ids, about=about, limit=limit))[::-1]
 
 
 def _newest(limit: int, subject: dict[str, object]) -> QuerySet[Entry]:
@@ -70,3 +70,10 @@ def _newest(limit: int, subject: dict[str, object]) -> QuerySet[Entry]:
 @prepared
 def _about_one(id: int, *, about: str, limit: int) -> QuerySet[Entry]:
     return _newest(limit, {f"{about}_id": id})
+
+
+@replanned
+def _about_many(ids: Collection[int], *, about: str, limit: int) -> QuerySet[Entry]:
+    """The newest are chosen from an index, so that no other is read."""
+    entries = Entry.objects.filter(**{f"{about}_id__among": ids}).annotate(unindexed=F("pk") + 0)
+    return _newest(limit, {"pk__in": entries.order_by("-unindexed").values("pk")[:limit]})

@@ -49,9 +49,11 @@ def _members(lead_id: int) -> QuerySet[Case]:
     return Case.objects.filter(lead=lead_id).only(*IN_A_LINE).order_by("first_seen", "pk")
 
 
-def offered(case: Case, among: Callable[[], QuerySet[Case]] = _unmerged) -> Group | None:
+def offered(
+    case: Case, members: Sequence[Case], among: Callable[[], QuerySet[Case]] = _unmerged
+) -> Group | None:
     """Those of `among` that share an uncommon entity with `case` or its members, within hours."""
-    story = [case, *members_of(case)]
+    story = [case, *members]
     first = hour_of(min(each.first_seen for each in story)) - WITHIN_HOURS
     last = hour_of(max(each.last_seen for each in story)) + WITHIN_HOURS
     entities = list(dict.fromkeys(e for each in story for e in each.entity_list))

@@ -6,7 +6,7 @@ from triage.models import Lesson
 
 
 def offered(case):
-    group = intrusions.offered(case)
+    group = intrusions.offered(case, intrusions.members_of(case))
     return sorted(each.title for each in group.cases) if group else []
 
 
