@@ -6,7 +6,7 @@ from itertools import takewhile
 from threading import Lock
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet, prefetch_related_objects
 
 from accounts.models import User
 from agents.investigator import closer, proposing, triggers
@@ -19,7 +19,7 @@ from agents.second_opinion import agent as second_opinion
 from agents.tools import builtin
 from common.prepared import prepared, replanned
 from triage import context, lifecycle
-from triage.models import Case, Queue, Source
+from triage.models import Case, Queue
 from triage.vocabulary import Criticality, Severity
 
 logger = logging.getLogger(__name__)
@@ -42,8 +42,8 @@ def start_next(cast: Mapping[str, Role]) -> bool:
     with _looking:
         if _all_are_at_work():
             return False
-        queues = {queue.pk: queue for queue in budgets.with_budget_left(_with_a_model())}
-        if not (seen := _with_related(_next_changed(queues), queues)):
+        queue_ids = [queue.pk for queue in budgets.with_budget_left(_with_a_model())]
+        if not (seen := _with_related(_next_changed(queue_ids))):
             return False
         passed = takewhile(lambda case: not _tried(triggers.wakes, case, case.queue), seen)
         turned_down = {(case.pk, case.version, case.changes) for case in passed}
@@ -51,9 +51,7 @@ def start_next(cast: Mapping[str, Role]) -> bool:
         with lifecycle.changing_cases():
             if _all_are_at_work():
                 return False
-            # Read again, since a queue may have lost its model meanwhile.
-            queues = {queue.pk: queue for queue in _with_a_model() if queue.pk in queues}
-            for case in _with_related(_still_changed(queues, ids), queues):
+            for case in _with_related(_still_changed(queue_ids, ids)):
                 done.append(case.pk)
                 is_settled = (case.pk, case.version, case.changes) in turned_down
                 if not is_settled and _tried(_start, case, cast):
@@ -134,16 +132,9 @@ def _still_changed(queue_ids: Collection[int], case_ids: Collection[int]) -> Que
     return changed(queue_ids).filter(pk__among=case_ids)
 
 
-def _with_related(cases: list[Case], queues: Mapping[int, Queue]) -> list[Case]:
-    sources = {source.pk: source for source in _sources()} if cases else {}
-    for case in cases:
-        case.queue, case.source = queues[case.queue_id], sources.get(case.source_id or 0)
+def _with_related(cases: list[Case]) -> list[Case]:
+    prefetch_related_objects(cases, "queue", "source")
     return cases
-
-
-@prepared
-def _sources() -> QuerySet[Source]:
-    return Source.objects.all()
 
 
 def _tried[More](job: Callable[[Case, More], object], case: Case, more: More) -> object:
