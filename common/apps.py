@@ -21,4 +21,4 @@ def tune(connection: Any, **_: object) -> None:
         # Slow to import, and the default size has no use for it.
         from common import postgresql
 
-        postgresql.tune(connection.connection)
+        postgresql.tune(connection)

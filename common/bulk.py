@@ -1,14 +1,14 @@
 """Writes of many rows. The ORM spends several times the database's own cost on building these.
 
-PostgreSQL gets all the rows in one statement: by COPY, or as one JSON value where they may meet
-rows that are there. SQLite runs in our process, so it takes them one by one.
+PostgreSQL gets all the rows in one statement: by COPY, or as one JSON value where they are few or
+may meet rows that are there. SQLite runs in our process, so it takes them one by one.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, islice
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -16,27 +16,35 @@ import orjson
 from django.db import connections, models, transaction
 from django.db.models.base import ModelState
 
+from common import direct
+
 Row = Sequence[Any]
 Table = type[models.Model]
 # In binary, a jsonb value is this byte and then its text.
 JSONB_VERSION = b"\x01"
+# Setting up a COPY costs as much as sending so many rows as JSON.
+FEW = 20
+NOT_IN_JSON = {"bytea", "interval"}
+EACH_ROW, THE_ROW = "FROM jsonb_array_elements(%s::jsonb) r", "FROM CAST(%s AS jsonb) r"
 
 
 def insert(
     model: Table, fields: Sequence[str], rows: Iterable[Row], *, on_conflict: str = ""
 ) -> int:
     """Insert rows of values for `fields`, and return how many were written."""
-    if not on_conflict and connections["default"].vendor == "postgresql":
-        return _copy(model, tuple(fields), iter(list(rows)))
+    rows = list(rows)
+    if not on_conflict and _is_for_copy(model, tuple(fields), len(rows)):
+        return _copy(model, tuple(fields), rows)
     return _execute(_insert, model, tuple(fields), rows, on_conflict)
 
 
 def stream(model: Table, fields: Sequence[str], rows: Iterator[Row]) -> None:
     """Insert rows while the later ones are still being made, which must take no query."""
-    if connections["default"].vendor == "postgresql":
-        _copy(model, tuple(fields), rows)
+    first = list(islice(rows, FEW + 1))
+    if _is_for_copy(model, tuple(fields), len(first)):
+        _copy(model, tuple(fields), chain(first, rows))
     else:
-        insert(model, fields, rows)
+        insert(model, fields, chain(first, rows))
 
 
 def update(model: Table, fields: Sequence[str], rows: Iterable[Row]) -> None:
@@ -86,12 +94,10 @@ def number(objects: Sequence[models.Model]) -> None:
     table, db = objects[0]._meta.db_table, connections["default"]
     if db.vendor == "postgresql":
         sql = f"SELECT nextval('{table}_id_seq') FROM generate_series(1, %s::int)"
-        with executed(sql, [len(objects)]) as cursor:
-            ids: Iterable[int] = [row[0] for row in cursor.fetchall()]
+        ids: Iterable[int] = [pk for (pk,) in direct.rows(sql, [len(objects)])]
     else:
         sql = "SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s"
-        with executed(sql, [table]) as cursor:
-            last = cursor.fetchone()[0]
+        [(last,)] = direct.rows(sql, [table])
         ids = range(last + 1, last + 1 + len(objects))
     for each, pk in zip(objects, ids, strict=True):
         each.pk = pk
@@ -114,23 +120,13 @@ def add_up(model: Table, keys: Sequence[str], total: str, changes: Mapping[Any, 
     insert(model, [*keys, total], rows, on_conflict=both)
 
 
-@contextmanager
-def executed(sql: str, parameters: Sequence[Any], keep_plan: bool = True) -> Iterator[Any]:
-    """The cursor of a statement that is run so often that planning it would be most of its cost."""
-    db = connections["default"]
-    with db.cursor() as cursor:
-        if keep_plan and db.vendor == "postgresql" and not db.queries_logged:
-            db.validate_no_broken_transaction()
-            with db.wrap_database_errors:
-                cursor.cursor.execute(sql, parameters, prepare=True)
-        else:
-            cursor.execute(sql, parameters)
-        yield cursor
+def _is_for_copy(model: Table, fields: tuple[str, ...], rows: int) -> bool:
+    if not rows or connections["default"].vendor != "postgresql":
+        return False
+    return rows > FEW or not NOT_IN_JSON.isdisjoint(_kinds(model, fields))
 
 
-def _copy(model: Table, fields: tuple[str, ...], rows: Iterator[Row]) -> int:
-    if (first := next(rows, None)) is None:
-        return 0
+def _copy(model: Table, fields: tuple[str, ...], rows: Iterable[Row]) -> int:
     columns = ", ".join(_column(model, name) for name in fields)
     db, kinds = connections["default"], _kinds(model, fields)
     sql = f"COPY {model._meta.db_table} ({columns}) FROM STDIN (FORMAT binary)"
@@ -139,7 +135,7 @@ def _copy(model: Table, fields: tuple[str, ...], rows: Iterator[Row]) -> int:
     with db.cursor() as cursor, db.wrap_database_errors:
         with cursor.copy(sql) as copy:
             copy.set_types(["bytea" if kind == "jsonb" else kind for kind in kinds])
-            for row in map(list, chain([first], rows)):
+            for row in map(list, rows):
                 for index in as_json:
                     row[index] = JSONB_VERSION + orjson.dumps(row[index], default=tuple)
                 copy.write_row(row)
@@ -158,9 +154,10 @@ def _execute(
     db = connections["default"]
     sql = statement(model, fields, on_conflict, db.vendor)
     if db.vendor == "postgresql":
-        # The plan of an update depends on the table's size, so it is not kept.
-        with executed(sql, [_as_json(rows)], statement is _insert) as done:
-            return int(done.rowcount)
+        if len(rows) == 1:
+            return direct.changed(sql.replace(EACH_ROW, THE_ROW), [_as_json(rows[0])])
+        # The plan of an update of many depends on the table's size, so it is not kept.
+        return direct.changed(sql, [_as_json(rows)], keep_plan=statement is _insert)
     adapted = list(map(list, rows))
     for index, adapt in _adapters(model, fields):
         for row in adapted:
@@ -173,9 +170,7 @@ def _execute(
 @cache
 def _insert(model: Table, fields: tuple[str, ...], on_conflict: str, vendor: str) -> str:
     columns, values = (_column(model, name) for name in fields), _values(model, fields, vendor)
-    given = (
-        "SELECT {} FROM jsonb_array_elements(%s::jsonb) r" if vendor != "sqlite" else "VALUES ({})"
-    )
+    given = "VALUES ({})" if vendor == "sqlite" else f"SELECT {{}} {EACH_ROW}"
     return (
         f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) "
         + given.format(", ".join(values))
@@ -187,7 +182,7 @@ def _insert(model: Table, fields: tuple[str, ...], on_conflict: str, vendor: str
 def _update(model: Table, fields: tuple[str, ...], _: str, vendor: str) -> str:
     values = _values(model, fields, vendor)
     *changes, key = (f"{_column(model, n)} = {v}" for n, v in zip(fields, values, strict=True))
-    given = "" if vendor == "sqlite" else "FROM jsonb_array_elements(%s::jsonb) r"
+    given = "" if vendor == "sqlite" else EACH_ROW
     return f"UPDATE {model._meta.db_table} SET {', '.join(changes)} {given} WHERE {key}"
 
 

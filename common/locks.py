@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from zlib import crc32
 
-from django.db import connection, transaction
+from django.db import connections, transaction
 
 
 @contextmanager
@@ -12,8 +12,14 @@ def exclusive(name: str) -> Iterator[None]:
     The lock ends with the transaction, so a crash cannot leave it held. SQLite needs none:
     its transactions begin IMMEDIATE, which admits one writer.
     """
+    db = connections["default"]
+    held = vars(db).setdefault("_held", [])
     with transaction.atomic():
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
+        if db.vendor == "postgresql" and name not in held:
+            with db.cursor() as cursor:
                 cursor.execute("SELECT pg_advisory_xact_lock(%s)", [crc32(name.encode())])
-        yield
+        held.append(name)
+        try:
+            yield
+        finally:
+            held.pop()

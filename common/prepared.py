@@ -18,7 +18,7 @@ from typing import Any, get_args
 
 from django.db import connections, models
 
-from common import among, bulk
+from common import among, direct
 
 # A larger number is no id, and SQLite refuses to be asked for one.
 LAST_ID = models.BigIntegerField.MAX_BIGINT
@@ -90,9 +90,8 @@ class Statement:
 
     def rows(self, values: Sequence[Any], keep_plan: bool) -> list[Any]:
         parameters = [blank.filled(values, self.db) for blank in self.blanks]
-        with bulk.executed(self.sql, parameters, keep_plan) as cursor:
-            if not (found := cursor.fetchall()):
-                return []
+        if not (found := direct.rows(self.sql, parameters, keep_plan=keep_plan)):
+            return []
         self.found.append(found)
         return list(self.query._iterable_class(self.query))
 

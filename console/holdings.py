@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from common import bulk
+from common import direct
 
 ASK = """SELECT
     EXISTS (SELECT 1 FROM approvals_proposal WHERE case_id = %s),
@@ -19,5 +19,5 @@ class Holdings(NamedTuple):
 
 
 def of(case_id: int) -> Holdings:
-    with bulk.executed(ASK, [case_id, case_id], keep_plan=False) as cursor:
-        return Holdings(*map(bool, cursor.fetchone()))
+    [found] = direct.rows(ASK, [case_id, case_id], keep_plan=False)
+    return Holdings(*map(bool, found))

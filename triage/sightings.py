@@ -7,7 +7,7 @@ from typing import NamedTuple
 import orjson
 from django.db import connection
 
-from common import bulk
+from common import direct
 
 _OF_A_SLOT = (
     "SELECT case_id FROM triage_sighting WHERE entity = {} AND queue_id = {} "
@@ -36,9 +36,8 @@ def newest(slots: Iterable[Slot], limit: int) -> dict[Slot, list[int]]:
     """Each slot stops at `limit`, so an entity that is in every case costs no more than another."""
     wanted, seen = list(set(slots)), defaultdict(list)
     given = orjson.dumps(wanted, default=tuple).decode()
-    with bulk.executed(_NEWEST[connection.vendor].format(limit=limit), [given]) as cursor:
-        for place, case_id in cursor.fetchall():
-            seen[wanted[place]].append(case_id)
+    for place, case_id in direct.rows(_NEWEST[connection.vendor].format(limit=limit), [given]):
+        seen[wanted[place]].append(case_id)
     return seen
 
 

@@ -69,8 +69,7 @@ def postgresql(url: str) -> dict[str, Any]:
     except ValueError:
         raise Refusal("DATABASE_URL is not a valid URL. Percent-encode its password.") from None
     given: Any = database.get("OPTIONS", {})
-    # Only what `common.bulk` asks for is prepared: other plans depend on their parameters.
-    options = {"connect_timeout": 5, "server_side_binding": True, "prepare_threshold": 2**62}
+    options = {"connect_timeout": 5, "server_side_binding": True}
     return database | {"OPTIONS": options | given}
 
 

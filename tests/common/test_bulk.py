@@ -27,6 +27,16 @@ def test_what_is_written_in_bulk_reads_back_the_same(db):
             Lookup.objects.all().delete()
             assert bulk.insert(Lookup, FIELDS, rows, on_conflict=on_conflict) == 1
             assert found.get() == row
+        others = [(f"t{n}", "k", "none", *row[3:]) for n in range(bulk.FEW)]
+        for rows in [row, others[0]], [row, *others]:
+            Lookup.objects.all().delete()
+            bulk.stream(Lookup, FIELDS, iter(rows))
+            assert found.filter(tool="t").get() == row
+            ids = list(Lookup.objects.values_list("pk", flat=True))
+            for some in ids[:1], ids:
+                bulk.update(Lookup, ["error"], [(f"!{text}", pk) for pk in some])
+                assert Lookup.objects.filter(error=f"!{text}").count() == len(some)
+            assert len(ids) == len(rows)
         assert not Lookup.objects.filter(case_id__among=[]).exists()
 
     check()

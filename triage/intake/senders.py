@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 
-from common import bulk, secrets
+from common import direct, secrets
 from common.text import sha256, storable
 from triage.formats.base import Headers
 from triage.models import Source
@@ -46,9 +46,8 @@ def tokens_in_body(body: bytes) -> list[str]:
 
 def by_token(tokens: list[str]) -> Source | None:
     for token in tokens:
-        with bulk.executed(SOURCE_OF_TOKEN, [sha256(token)]) as cursor:
-            if row := cursor.fetchone():
-                return _source(row[0], row)
+        for row in direct.rows(SOURCE_OF_TOKEN, [sha256(token)]):
+            return _source(row[0], row)
     return None
 
 
