@@ -115,15 +115,17 @@ def _fragments(rows: Rows, random: np.random.Generator) -> Iterator[tuple[Indice
             yield chosen, np.arange(rows.shape[1]), rows[chosen] * shown / EMBEDDING_SHOWN
         return
     kept = np.flatnonzero(random.integers(256, size=rows.nnz, dtype=np.uint8) < TERMS_SHOWN * 256)
-    thin = sparse.csr_array(
-        (rows.data[kept] / TERMS_SHOWN, rows.indices[kept], np.searchsorted(kept, rows.indptr)),
-        shape=rows.shape,
-    )[order]
+    # Shuffled by hand: with few examples, making SciPy's arrays is most of a pass.
+    bounds = np.searchsorted(kept, rows.indptr)
+    lengths = np.diff(bounds)[order]
+    shuffled = np.concatenate([[0], np.cumsum(lengths)])
+    kept = kept[np.repeat(bounds[order] - shuffled[:-1], lengths) + np.arange(len(kept))]
+    data, indices = rows.data[kept] / TERMS_SHOWN, rows.indices[kept]
     for start in range(0, len(order), BATCH):
-        starts = thin.indptr[start : start + BATCH + 1]
+        starts = shuffled[start : start + BATCH + 1]
         span = slice(starts[0], starts[-1])
-        columns, places = np.unique(thin.indices[span], return_inverse=True)
+        columns, places = np.unique(indices[span], return_inverse=True)
         batch = sparse.csr_array(
-            (thin.data[span], places, starts - starts[0]), shape=(len(starts) - 1, len(columns))
+            (data[span], places, starts - starts[0]), shape=(len(starts) - 1, len(columns))
         )
         yield order[start : start + BATCH], columns, batch

@@ -42,7 +42,7 @@ class Vocabulary:
         for chunk in counts:
             np.add.at(self._holders, chunk.indices, np.int32(1))
         self._texts = sum(chunk.shape[0] for chunk in counts)
-        seen = np.flatnonzero(self._holders)
+        seen = np.flatnonzero(self._holders > 0)
         kept = seen[np.argsort(-self._holders[seen], kind="stable")[:limit]]
         self._width = len(kept)
         self._columns = np.full(len(self._holders), -1, dtype=np.int32)

@@ -55,6 +55,9 @@ class Tally:
     right: list[float]
     wrong: list[float]
 
+    def has_answers_from(self, band: int) -> bool:
+        return sum(self.right[band:]) + sum(self.wrong[band:]) >= MIN_ANSWERS
+
 
 def threshold(outcomes: Sequence[Outcome], target: float = 0.02) -> float | None:
     """The lowest confidence at which routing holds the target, or None if none is known to.
@@ -64,6 +67,8 @@ def threshold(outcomes: Sequence[Outcome], target: float = 0.02) -> float | None
     """
     outcomes = outcomes[-WINDOW:]
     tally = _tally(outcomes)
+    if not tally.has_answers_from(LOWEST_BAND):
+        return None
     risk = Risk(tally.right, tally.wrong, RESERVE * target)
     lowest = _lowest_safe(tally, risk, target)
     if lowest is None or len(outcomes) <= RECENT:
@@ -99,7 +104,7 @@ def _tally(outcomes: Sequence[Outcome]) -> Tally:
 def _lowest_safe(tally: Tally, risk: Risk, target: float) -> float | None:
     excess_below = None
     for band in range(LOWEST_BAND, len(EDGES)):
-        if sum(tally.right[band:]) + sum(tally.wrong[band:]) < MIN_ANSWERS:
+        if not tally.has_answers_from(band):
             break
         routed = [0.0] * band + [
             made * (1 - audit_chance(edge, EDGES[band]))
