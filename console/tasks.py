@@ -15,10 +15,10 @@ _spreading, _delivering = Semaphore(1), Semaphore(4)
 def notify() -> None:
     def step() -> bool:
         paging.sweep()
-        done = news.spread()
-        if done and not news.is_behind():
+        handled = news.spread()
+        if 0 < handled < news.BATCH // 2:
             time.sleep(FILLING_SECONDS)
-        return done
+        return bool(handled)
 
     repeat(step, threads=_spreading)
 

@@ -1,17 +1,17 @@
 """Turns the trail's outbox into notices and deliveries, in one transaction."""
 
 import json
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 
 from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext
 
-from accounts.models import User
+from accounts.models import User, users_by_id
 from approvals import policies
 from approvals.describing import describe
 from approvals.models import Proposal
@@ -73,18 +73,14 @@ class Item:
         return text.format(effect=self.proposal and self.proposal.effect)
 
 
-def spread() -> bool:
-    """Handle one batch, and say whether there was any."""
-    if not _waiting():
-        return False
+def spread() -> int:
+    """Handle one batch, and say how many entries it had."""
+    if not (ids := _waiting()):
+        return 0
     with exclusive_with_links("news"):
-        entries = _entries(ids := _waiting())
-        proposals: dict[int | None, Proposal] = {
-            each.pk: each for each in _proposals([e.proposal_id for e in entries if e.proposal_id])
-        }
-        cases: dict[int | None, Case] = {
-            each.pk: each for each in _cases([e.case_id for e in entries if e.case_id])
-        }
+        entries = _still_waiting(ids)
+        proposals = _by_id(_proposals, [entry.proposal_id for entry in entries])
+        cases = _by_id(_cases, [entry.case_id for entry in entries])
         channels = _channels()
         for line in timeline.lines(entries):
             entry = line.entry
@@ -93,11 +89,14 @@ def spread() -> bool:
             _tell_people(item, [channel for channel in mine if channel.way == Way.APPRISE])
             _tell_systems(item, [channel for channel in mine if channel.way == Way.WEBHOOK])
         News.objects.filter(pk__among=ids).delete()
-    return True
+    return len(ids)
 
 
-def is_behind() -> bool:
-    return len(_waiting()) >= BATCH // 2
+def _by_id[Row: Proposal | Case](
+    fetch: Callable[[Collection[int]], list[Row]], ids: Iterable[int | None]
+) -> dict[int | None, Row]:
+    wanted = set(filter(None, ids))
+    return {row.pk: row for row in fetch(wanted)} if wanted else {}
 
 
 @replanned
@@ -106,8 +105,10 @@ def _waiting() -> QuerySet[News, int]:
 
 
 @replanned
-def _entries(ids: Collection[int]) -> QuerySet[Entry]:
-    return Entry.objects.filter(pk__among=ids).select_related("note").order_by("pk")
+def _still_waiting(ids: Collection[int]) -> QuerySet[Entry]:
+    """Another worker may have had the lock first."""
+    waits = Exists(News.objects.filter(pk=OuterRef("pk")))
+    return Entry.objects.filter(waits, pk__among=ids).select_related("note").order_by("pk")
 
 
 @replanned
@@ -140,9 +141,7 @@ def _tell_people(item: Item, channels: list[Channel]) -> None:
         return
     if item.event == Event.LOOSENED:
         for_channels = item.explained
-        told = dict.fromkeys(
-            User.objects.filter(pk__in=json.loads(entry.data)["told"]), for_channels
-        )
+        told = dict.fromkeys(_named(entry), for_channels)
     if item.event in FOR_SUPERVISORS:
         groups = rights.groups_in(Queue.objects.get(pk=entry.queue_id or 0), rights.Role.SUPERVISOR)
         told, for_channels = dict.fromkeys(policies.signers(groups), item.about), item.about
@@ -153,10 +152,9 @@ def _tell_people(item: Item, channels: list[Channel]) -> None:
             for_channels = item.asked
             told |= dict.fromkeys(policies.still_to_sign(proposal), for_channels)
     path = reverse("proposal", args=[proposal.pk]) if proposal else _queue_path(item)
-    for user, text in told.items():
-        if user != item.line.actor:
-            private = item.event == Event.LOOSENED
-            _notify(user, text, path, None if private else entry.queue_id, entry.proposal_id)
+    others = {user: text for user, text in told.items() if user != item.line.actor}
+    private = item.event == Event.LOOSENED
+    _notify(others, path, None if private else entry.queue_id, entry.proposal_id)
     if for_channels:
         for channel in channels:
             deliveries.add(Way.APPRISE, channel, for_channels(), settings.LINK_URL + path)
@@ -176,15 +174,13 @@ def _tell_those_named(item: Item) -> None:
     if case is None:
         return
     rest = shorten(case.title, 80) + (f"\n{item.line.why}" if item.line.why else "")
-    for user in User.objects.filter(pk__in=json.loads(entry.data)["told"]):
-        if user != actor:
-            _notify(
-                user,
-                lambda: f"{item.happened()}: {rest}",
-                reverse("case", args=[case.pk]),
-                entry.queue_id,
-                None,
-            )
+    others = [user for user in _named(entry) if user != actor]
+    told = dict.fromkeys(others, lambda: f"{item.happened()}: {rest}")
+    _notify(told, reverse("case", args=[case.pk]), entry.queue_id, None)
+
+
+def _named(entry: Entry) -> Iterable[User]:
+    return users_by_id(json.loads(entry.data)["told"]).values()
 
 
 def _tell_of_late_cases(item: Item, channels: list[Channel]) -> None:
@@ -198,8 +194,7 @@ def _tell_of_late_cases(item: Item, channels: list[Channel]) -> None:
     def text() -> str:
         return gettext("Cases in {queue} have missed their response time.").format(queue=queue)
 
-    for user in supervisors:
-        _notify(user, text, path, queue.pk, None)
+    _notify(dict.fromkeys(supervisors, text), path, queue.pk, None)
     for channel in channels if supervisors else []:
         deliveries.add(Way.APPRISE, channel, text(), settings.LINK_URL + path)
 
@@ -209,21 +204,18 @@ def _tell_of_message(item: Item) -> None:
         return
     if item.line.actor != (requester := case.request.requester):
         _notify(
-            requester,
-            lambda: gettext("On your request: {text}").format(text=item.line.why),
+            {requester: lambda: gettext("On your request: {text}").format(text=item.line.why)},
             reverse("request", args=[case.pk]),
             None,
             None,
         )
     elif case.claimed_by:
         said = {"name": requester, "id": case.pk, "text": item.line.why}
-        _notify(
-            case.claimed_by,
-            lambda: gettext("{name} answered on case {id}: {text}").format(**said),
-            reverse("case", args=[case.pk]),
-            case.queue_id,
-            None,
-        )
+
+        def text() -> str:
+            return gettext("{name} answered on case {id}: {text}").format(**said)
+
+        _notify({case.claimed_by: text}, reverse("case", args=[case.pk]), case.queue_id, None)
 
 
 def _queue_path(item: Item) -> str:
@@ -233,17 +225,18 @@ def _queue_path(item: Item) -> str:
 
 
 def _notify(
-    user: User, say: Text, path: str, queue_id: int | None, proposal_id: int | None
+    told: Mapping[User, Text], path: str, queue_id: int | None, proposal_id: int | None
 ) -> None:
-    if user.is_service or not user.is_active:
-        return
-    with languages.of(user):
-        text = shorten(say(), 1_000)
-    notice = Notice.objects.create(
-        user=user, at=clock.now(), text=text, path=path, queue_id=queue_id, proposal_id=proposal_id
-    )
-    if user.email and settings.SMTP_URL and notices.of(user).filter(pk=notice.pk).exists():
-        deliveries.add(Way.EMAIL, user, text, settings.LINK_URL + path)
+    about = {"at": clock.now(), "path": path, "queue_id": queue_id, "proposal_id": proposal_id}
+    made = []
+    for user, say in told.items():
+        if user.is_active and not user.is_service:
+            with languages.of(user):
+                made.append(Notice(user=user, text=shorten(say(), 1_000), **about))
+    for notice in Notice.objects.bulk_create(made):
+        user = notice.user
+        if user.email and settings.SMTP_URL and notices.of(user).filter(pk=notice.pk).exists():
+            deliveries.add(Way.EMAIL, user, notice.text, settings.LINK_URL + path)
 
 
 def _tell_systems(item: Item, channels: list[Channel]) -> None:

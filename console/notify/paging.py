@@ -4,7 +4,7 @@ import json
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
 from common import clock
@@ -21,6 +21,7 @@ from triage.vocabulary import Severity
 BURST, BURST_TIME = 5, timedelta(seconds=60)
 CASES_A_PAGE = 5_000
 CASES_NAMED = 10
+PAGES = Q(page_from__isnull=False, is_active=True)
 PAGERDUTY_SEVERITIES = {
     Severity.CRITICAL: "critical",
     Severity.HIGH: "error",
@@ -29,7 +30,7 @@ PAGERDUTY_SEVERITIES = {
 
 
 def sweep() -> None:
-    if not (_pagers() or _live()):
+    if not _in_use():
         return
     with exclusive_with_links("paging"):
         for page in _live():
@@ -38,9 +39,15 @@ def sweep() -> None:
             _start(channel)
 
 
+@replanned
+def _in_use() -> QuerySet[Channel, int]:
+    ringing = Q(pk__in=Page.objects.filter(is_live=True).values("channel"))
+    return Channel.objects.filter(PAGES | ringing).values_list("pk", flat=True)
+
+
 @prepared
 def _pagers() -> QuerySet[Channel]:
-    return Channel.objects.filter(page_from__isnull=False, is_active=True).select_related("queue")
+    return Channel.objects.filter(PAGES).select_related("queue")
 
 
 @replanned
