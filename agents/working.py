@@ -18,14 +18,12 @@ from triage.models import Case
 
 def step() -> bool:
     """Take one step of one run, or start another. Says whether there was anything to do."""
-    if model.pause():
-        return False
     if run := runs.take_next():
         # Another thread can start on the next one while this step lasts.
         wake("agents.work")
         loop.advance(run, roles.cast())
         return True
-    return starting.start_next(roles.cast())
+    return starting.start_next()
 
 
 def investigate(case_id: int, *, actor: User) -> Run:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from accounts.models import AGENT_PREFIX, User
 from agents.investigator.contract import Investigation, Recommendation
@@ -16,6 +16,7 @@ from approvals import policies, proposals, selectors, terms
 from approvals.models import Action, Choice, Proposal, State
 from common import clock, nesting
 from common.errors import Conflict, Invalid, Refusal
+from common.prepared import prepared
 from common.text import key_of
 from common.wake import wake
 from triage import lifecycle
@@ -40,12 +41,17 @@ def account() -> User:
 
 
 def actions_in(case: Case) -> list[dict[str, Any]]:
-    actions = Action.objects.filter(queue=case.queue_id, is_active=True).order_by("server", "name")
     return [
         {"name": action.name, "can_be_undone": action.definition.undo is not None}
         | action.definition.model_dump(include={"effect", "risk", "arguments"}, exclude_none=True)
-        for action in actions[:ACTIONS_LISTED]
+        for action in _actions(case.queue_id)
     ]
+
+
+@prepared
+def _actions(queue_id: int) -> QuerySet[Action]:
+    actions = Action.objects.filter(queue=queue_id, is_active=True)
+    return actions.order_by("server", "name")[:ACTIONS_LISTED]
 
 
 def arguments_of(advice: Recommendation) -> dict[str, Any]:

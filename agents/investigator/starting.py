@@ -2,21 +2,25 @@
 
 import logging
 from collections.abc import Callable, Collection, Mapping
-from itertools import takewhile
+from contextlib import nullcontext
+from functools import partial
+from operator import attrgetter
 from threading import Lock
 
-from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Exists, F, OuterRef, QuerySet, prefetch_related_objects
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from accounts.models import User
+from agents import roles
 from agents.investigator import closer, proposing, triggers
 from agents.models import Run, RunState, Step
 from agents.models.runs import under_way
 from agents.runbooks import search
-from agents.runtime import budgets, runs, team, transcript
+from agents.runtime import budgets, model, runs, team, transcript
 from agents.runtime.role import Role
 from agents.second_opinion import agent as second_opinion
 from agents.tools import builtin
+from common import bulk
 from common.prepared import prepared, replanned
 from triage import context, lifecycle
 from triage.models import Case, Queue
@@ -27,6 +31,7 @@ logger = logging.getLogger(__name__)
 # A case is not given a run until one of these is free, so a more important one can still overtake.
 AT_ONCE = 6
 LOOKED_AT = 50
+IN_TURN = ("-priority", "pk")
 # A case that keeps changing must not spend the day's budget alone.
 UNASKED_RUNS_A_CASE = 4
 # So many entities, or neighbours, are more than one context follows well.
@@ -35,28 +40,33 @@ MANY_ENTITIES, MANY_NEIGHBOURS = 6, 8
 HELPERS = (0, 3, 6, team.MOST_HELPERS)
 # A worker's threads would all look at the same cases.
 _looking = Lock()
+_facts = attrgetter(*(field.attname for field in Case._meta.concrete_fields))
+# Stores a run whose opening is ready. Call it in `changing_cases()`.
+type Plan = Callable[[], Run]
 
 
-def start_next(cast: Mapping[str, Role]) -> bool:
-    """Says whether any case was looked at. Triggers are first tried outside the lock."""
+def start_next() -> bool:
+    """Says whether any case was looked at. The lock is taken only once a plan is ready."""
     with _looking:
-        if _all_are_at_work():
+        if _all_are_at_work() or not (seen := _first_in_line()) or model.pause():
             return False
-        queue_ids = [queue.pk for queue in budgets.with_budget_left(_with_a_model())]
-        if not (seen := _with_related(_next_changed(queue_ids))):
-            return False
-        passed = takewhile(lambda case: not _tried(triggers.wakes, case, case.queue), seen)
-        turned_down = {(case.pk, case.version, case.changes) for case in passed}
-        ids, done = [case.pk for case in seen[: len(turned_down) + 1]], []
+        plans: dict[int, tuple[Case, Plan | None]] = {}
+        for case in seen:
+            plans[case.pk] = case, (plan := _tried(case, partial(_plan, case)))
+            if plan:
+                break
         with lifecycle.changing_cases():
-            if _all_are_at_work():
-                return False
-            for case in _with_related(_still_changed(queue_ids, ids)):
-                done.append(case.pk)
-                is_settled = (case.pk, case.version, case.changes) in turned_down
-                if not is_settled and _tried(_start, case, cast):
+            done = []
+            for case in _still_changed({case.queue_id for case in seen}, plans):
+                before, plan = plans[case.pk]
+                if _facts(case) != _facts(before):
+                    plan = _tried(case, partial(_plan, case))
+                if plan and _all_are_at_work():
                     break
-            Case.objects.filter(pk__among=done).update(changes=0)
+                done.append((0, case.pk))
+                if plan and _tried(case, plan):
+                    break
+            bulk.update(Case, ["changes"], done)
     return True
 
 
@@ -66,7 +76,7 @@ def changed(queue_ids: Collection[int]) -> QuerySet[Case]:
     cases = Case.objects.alias(unindexed_queue=F("queue_id") + 0)
     cases = cases.filter(changes__gt=0, unindexed_queue__among=queue_ids)
     has_run = Exists(unfinished().filter(case=OuterRef("pk")))
-    return cases.exclude(has_run).order_by("-priority", "pk")
+    return cases.exclude(has_run).order_by(*IN_TURN)
 
 
 def unfinished() -> QuerySet[Run]:
@@ -82,9 +92,21 @@ def investigate(
     lead: bool | None = None,
 ) -> Run:
     """Unless `lead` says, the case decides whether it gets one. Call it in `changing_cases()`."""
+    return _investigation(case, cast, asker=asker, is_trial=is_trial, lead=lead)()
+
+
+def _investigation(
+    case: Case,
+    cast: Mapping[str, Role],
+    *,
+    asker: User | None = None,
+    is_trial: bool = False,
+    lead: bool | None = None,
+) -> Plan:
     signs = _signs_of_weight(case)
     helpers = HELPERS[signs if lead is None else lead * max(1, signs)]
-    return runs.start(
+    return partial(
+        runs.start,
         cast["lead" if helpers else "investigator"],
         opening(case, is_trial=is_trial),
         queue=case.queue,
@@ -122,25 +144,38 @@ def _with_a_model() -> QuerySet[Queue]:
     return Queue.objects.filter(uses_model=True)
 
 
+def _first_in_line() -> list[Case]:
+    """Of the queues with budget left. Most sweeps find no case, and need not read the budgets."""
+    queues = _with_a_model()
+    seen = _next_changed([queue.pk for queue in queues])
+    if seen and (funded := budgets.with_budget_left(queues)) != queues:
+        return _next_changed([queue.pk for queue in funded])
+    return seen
+
+
 @replanned
 def _next_changed(queue_ids: Collection[int]) -> QuerySet[Case]:
-    return changed(queue_ids)[:LOOKED_AT]
+    first = Case.objects.filter(pk__in=changed(queue_ids)[:LOOKED_AT])
+    return first.select_related("queue", "source").order_by(*IN_TURN)
 
 
 @replanned
 def _still_changed(queue_ids: Collection[int], case_ids: Collection[int]) -> QuerySet[Case]:
-    return changed(queue_ids).filter(pk__among=case_ids)
+    return changed(queue_ids).filter(pk__among=case_ids).select_related("queue", "source")
 
 
-def _with_related(cases: list[Case]) -> list[Case]:
-    prefetch_related_objects(cases, "queue", "source")
-    return cases
+@replanned
+def _unasked(case_id: int) -> QuerySet[Run, int]:
+    unasked = Run.objects.filter(case=case_id, asker=None, parent=None, is_trial=False)
+    return unasked.values_list("pk", flat=True)
 
 
-def _tried[More](job: Callable[[Case, More], object], case: Case, more: More) -> object:
+def _tried[Made](case: Case, job: Callable[[], Made]) -> Made | None:
     """A case on which `job` fails would otherwise stay first in line for ever."""
     try:
-        return job(case, more)
+        # Only a transaction needs shielding from a failed query, and on SQLite one is a lock.
+        with transaction.atomic() if connection.in_atomic_block else nullcontext():
+            return job()
     except InterfaceError, OperationalError:
         raise
     except Exception:
@@ -148,15 +183,14 @@ def _tried[More](job: Callable[[Case, More], object], case: Case, more: More) ->
         return None
 
 
-@transaction.atomic
-def _start(case: Case, cast: Mapping[str, Role]) -> Run | None:
-    unasked = case.runs.filter(asker=None, parent=None, is_trial=False)
-    if not triggers.wakes(case, case.queue) or unasked.count() >= UNASKED_RUNS_A_CASE:
+def _plan(case: Case) -> Plan | None:
+    if not triggers.wakes(case, case.queue) or len(_unasked(case.pk)) >= UNASKED_RUNS_A_CASE:
         return None
+    cast = roles.cast()
     if not second_opinion.is_for(case):
-        return investigate(case, cast)
+        return _investigation(case, cast)
     role = cast[second_opinion.ROLE.name]
-    return second_opinion.start(case, role) if second_opinion.is_needed(case) else None
+    return partial(second_opinion.start, case, role) if second_opinion.is_needed(case) else None
 
 
 def _signs_of_weight(case: Case) -> int:

@@ -26,11 +26,11 @@ HEADING_WEIGHS = 3
 
 def index(runbooks: QuerySet[Runbook]) -> int:
     """Returns how many were indexed."""
-    embed = search.embedder() if runbooks.exists() else None
-    if embed is None:
-        # With the sentence model out of reach, these have all that they can get for now.
-        runbooks = runbooks.exclude(indexed_with="")
     waiting = list(runbooks.values_list("pk", flat=True))
+    embed = search.embedder() if waiting else None
+    if waiting and embed is None:
+        # With the sentence model out of reach, these have all that they can get for now.
+        waiting = list(runbooks.exclude(indexed_with="").values_list("pk", flat=True))
     for pk in waiting:
         if runbook := Runbook.objects.filter(pk=pk).first():
             _index(runbook, embed)

@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from agents.models import Passage, Posting, Runbook
 from agents.runbooks.terms import terms
+from common.prepared import replanned
 from triage.models import Case
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ class Hit:
 
 
 def readable(queue_ids: Collection[int]) -> QuerySet[Runbook]:
-    shared = Runbook.queues.through.objects.filter(runbook=OuterRef("pk"), queue__in=queue_ids)
+    shared = Runbook.queues.through.objects.filter(runbook=OuterRef("pk"), queue__among=queue_ids)
     runbooks = Runbook.objects.filter(Q(is_for_all=True) | Q(Exists(shared))).defer("content")
     return runbooks if queue_ids else runbooks.none()
 
@@ -89,10 +90,7 @@ def _by_words(
     wanted: set[str], queue_ids: Collection[int]
 ) -> tuple[list[tuple[int, int]], dict[int, Counter[bool]]]:
     """(runbook, passage) pairs, best first; and how many words each passage has, by where."""
-    postings = Posting.objects.filter(term__in=wanted, passage__runbook__in=readable(queue_ids))
-    rows = list(
-        postings.values_list("term", "passage__runbook", "passage", "weight", "is_in_heading")
-    )
+    rows = _postings(wanted, queue_ids) if wanted and queue_ids else []
     holders, total = Counter(row[0] for row in rows), Passage.objects.count() if rows else 0
     scores: dict[tuple[int, int], float] = defaultdict(float)
     found: dict[int, Counter[bool]] = defaultdict(Counter)
@@ -101,6 +99,14 @@ def _by_words(
         scores[runbook, passage] += weight * rarity
         found[passage][is_in_heading] += 1
     return sorted(scores, key=lambda pair: (-scores[pair], pair)), found
+
+
+@replanned
+def _postings(
+    wanted: Collection[str], queue_ids: Collection[int]
+) -> QuerySet[Posting, tuple[str, int, int, float, bool]]:
+    postings = Posting.objects.filter(term__among=wanted, passage__runbook__in=readable(queue_ids))
+    return postings.values_list("term", "passage__runbook", "passage", "weight", "is_in_heading")
 
 
 def _by_meaning(query: str, queue_ids: Collection[int]) -> list[tuple[int, int]]:
@@ -125,6 +131,11 @@ def _best_of_each(ranking: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def _hits(ids: list[int]) -> list[Hit]:
-    passages = Passage.objects.select_related("runbook").defer("vector", "runbook__content")
-    found = passages.in_bulk(ids)
+    found = {passage.pk: passage for passage in _passages(ids)} if ids else {}
     return [Hit(found[pk]) for pk in ids if pk in found]
+
+
+@replanned
+def _passages(ids: Collection[int]) -> QuerySet[Passage]:
+    passages = Passage.objects.filter(pk__among=ids).select_related("runbook")
+    return passages.defer("vector", "runbook__content")

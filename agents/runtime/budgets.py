@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from datetime import date
 
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet
 
 from agents.declared import BudgetSpec, PriceSpec
 from agents.models import Ending, Run, Spend
+from agents.runtime import team
 from agents.runtime.role import Role
 from common import bulk, clock
 from common.prepared import prepared
@@ -47,11 +48,13 @@ def with_budget_left(queues: list[Queue]) -> list[Queue]:
 
 def cap_reached(run: Run, role: Role, top: Role) -> Ending | None:
     """What forbids the run another call. `top` is the role of the first run of its team."""
-    team = run.team().aggregate(tokens=Sum("tokens"), cost=Sum("cost"))
     if not run.steps_left:
         return Ending.STEP_CAP
-    for limits, tokens, cost in (role, run.tokens, run.cost), (top, team["tokens"], team["cost"]):
-        if _reaches(tokens, limits.tokens) or _reaches(cost or 0, limits.cost):
+    own = [(run.tokens, run.cost)]
+    shared = own if team.is_alone(run) else list(run.team().values_list("tokens", "cost"))
+    for limits, rows in (role, own), (top, shared):
+        tokens, cost = sum(tokens for tokens, _ in rows), sum(cost or 0 for _, cost in rows)
+        if _reaches(tokens, limits.tokens) or _reaches(cost, limits.cost):
             return Ending.SPEND_CAP
     return None if with_budget_left([run.queue]) else Ending.DAILY_CAP
 

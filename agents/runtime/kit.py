@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from agents.models import Run, Step
 from agents.runtime import runs, team, transcript
-from agents.runtime.role import Role
+from agents.runtime.role import Contract, Role
 from agents.runtime.transcript import Call
 from agents.tools import calling, registry
 from agents.tools.base import Scope, Tool, takes
@@ -50,13 +50,11 @@ class Kit:
         }
 
     def described(self) -> list[dict[str, Any]]:
-        from anthropic import transform_schema
-
         # Only this one is strict: the API refuses a request whose strict schemas grow too large.
         finish = {
             "name": FINISH,
             "description": "Give your answer, and end the run.",
-            "input_schema": transform_schema(self.role.contract),
+            "input_schema": _schema_of(self.role.contract),
             "strict": True,
         }
         tools = [(tool.name, tool.description, tool.shown_input) for tool in self.in_hand.values()]
@@ -85,8 +83,10 @@ class Kit:
         if self._use(outside) < len(outside):
             runs.record(self.run)
             runs.release(self.run, after=WHILE_TOOLS_ARE_BUSY)
-        else:
+        elif handed:
             self.team.collect()
+        else:
+            runs.release(self.run)
 
     @cached_property
     def _own(self) -> dict[str, tuple[str, dict[str, Any]]]:
@@ -114,12 +114,20 @@ class Kit:
     def _use(self, calls: Sequence[Call]) -> int:
         """Returns how many were answered. The rest found their tool at its limit."""
         wanted = [(self.allowed[call.tool], call.arguments) for call in calls]
-        runs.hold(self.run, max((tool.timeout for tool, _ in wanted), default=timedelta()))
+        if longest := max((tool.timeout for tool, _ in wanted), default=None):
+            runs.hold(self.run, longest)
         answered = 0
         for place, outcome in calling.call_all(wanted, self.scope):
             runs.record(self.run, _step(calls[place], outcome))
             answered += 1
         return answered
+
+
+@cache
+def _schema_of(contract: type[Contract]) -> dict[str, Any]:
+    from anthropic import transform_schema
+
+    return transform_schema(contract)
 
 
 def _step(call: Call, outcome: calling.Outcome) -> Step:

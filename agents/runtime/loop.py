@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import timedelta
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError
 from pydantic import ValidationError
 
 from agents.models import Ending, Kind, Run, RunState, Step
@@ -66,7 +66,7 @@ def work_on(run: Run, cast: Mapping[str, Role], *, patience: timedelta = timedel
     while run.team().filter(state=RunState.WORKING).exists():
         if time.monotonic() - began > patience.total_seconds():
             break
-        if not model.pause() and (taken := runs.take_next(run)):
+        if taken := runs.take_next(run):
             advance(taken, cast)
         else:
             time.sleep(0.2)
@@ -85,7 +85,7 @@ def _is_moot(run: Run) -> bool:
 
 
 def _turn(run: Run, role: Role, cast: Mapping[str, Role]) -> None:
-    steps, kit = list(run.steps.all()), Kit(run, role, cast)
+    steps, kit = runs.steps_of(run.pk), Kit(run, role, cast)
     last = steps[-1]
     if calls := transcript.unanswered(steps):
         made = Counter(call.identity for step in steps for call in transcript.calls_in(step))
@@ -112,10 +112,11 @@ def _ask(run: Run, role: Role, steps: list[Step], kit: Kit) -> None:
     last_call = run.steps_left == 1 and steps[-1].kind != Kind.MODEL
     warning = [transcript.told("This is your last step. Call `finish` now.")] if last_call else []
     tools = kit.described()
+    news: dict[str, object] = {}
     if (tools_json := json.dumps(tools)) != run.tools_json:
-        runs.change(run, tools_json=tools_json, memo=run.memo | {"tools_since": steps[-1].pk})
+        news = {"tools_json": tools_json, "memo": run.memo | {"tools_since": steps[-1].pk}}
+    runs.hold(run, role.timeout, **news)
     messages = transcript.messages(steps + warning, run.memo["tools_since"])
-    runs.hold(run, role.timeout)
     try:
         with tracing.span(f"chat {run.model}", run.trace_id, run=run.pk):
             turn = model.call(run, messages, tools, role.timeout)
@@ -130,17 +131,15 @@ def _ask(run: Run, role: Role, steps: list[Step], kit: Kit) -> None:
     turn.is_error = turn.stop_reason not in WHOLE
     # It was paid for, even if this worker has lost the run meanwhile.
     turn.cost = budgets.charge(run, turn.usage)
-    with transaction.atomic():
-        runs.record(
-            run,
-            *warning,
-            turn,
-            steps_left=run.steps_left - 1,
-            model_calls=run.model_calls + 1,
-            tokens=run.tokens + sum(turn.usage.values()),
-            cost=run.cost if turn.cost is None else (run.cost or 0) + turn.cost,
-        )
-        runs.release(run)
+    runs.pass_on(
+        run,
+        *warning,
+        turn,
+        steps_left=run.steps_left - 1,
+        model_calls=run.model_calls + 1,
+        tokens=run.tokens + sum(turn.usage.values()),
+        cost=run.cost if turn.cost is None else (run.cost or 0) + turn.cost,
+    )
 
 
 def _finish(run: Run, role: Role, calls: list[Call]) -> None:
@@ -161,5 +160,4 @@ def _retry_once(run: Run, role: Role, fault: str, hints: list[Step]) -> None:
     if run.was_hinted:
         runs.stop(run, role, Ending.FAILED_CHECK, fault)
     else:
-        runs.record(run, *hints, was_hinted=True)
-        runs.release(run)
+        runs.pass_on(run, *hints, was_hinted=True)

@@ -1,9 +1,9 @@
 """The moves that a run can make: start, be taken, gain steps, and end."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Any
 
 from django.db import transaction
@@ -13,8 +13,9 @@ from agents import asking
 from agents.contracts import Answer
 from agents.models import Ending, Kind, Run, RunState, Status, Step
 from agents.models.runs import team_under
+from agents.runtime import model
 from agents.runtime.role import Contract, Role
-from common import clock
+from common import bulk, clock
 from common.prepared import prepared, replanned
 from common.text import shorten
 from common.wake import wake
@@ -26,6 +27,7 @@ from triage import lifecycle
 GRACE = timedelta(seconds=10)
 # Added to a priority, it comes before any case that nobody is waiting on.
 SOMEONE_WAITS = 100
+STEP_FIELDS = [field.attname for field in Step._meta.concrete_fields if not field.primary_key]
 
 
 class Lost(Exception):
@@ -56,9 +58,12 @@ def start(role: Role, opening: Sequence[Step], **fields: Any) -> Run:
 
 
 def take_next(team_of: Run | None = None) -> Run | None:
-    """The most important that is due: of one team, or else of all but trials."""
+    """The most important that is due, unless paused: of one team, or else of all but trials."""
     now = clock.now()
-    for pk, lease in _due(now, team_of.top_id if team_of else 0, of_a_team=bool(team_of)):
+    due = _due(now, team_of.top_id if team_of else 0, of_a_team=bool(team_of))
+    if not due or model.pause():
+        return None
+    for pk, lease in due:
         taken = Run.objects.filter(pk=pk, lease=lease, due_at__lte=now).update(
             lease=lease + 1, due_at=clock.now() + GRACE, attempts=F("attempts") + 1
         )
@@ -81,6 +86,11 @@ def _with_id(run_id: int) -> QuerySet[Run]:
     return Run.objects.filter(pk=run_id).select_related("case", "queue", "asker", "root")
 
 
+@replanned
+def steps_of(run_id: int) -> QuerySet[Step]:
+    return Step.objects.filter(run=run_id)
+
+
 def change(run: Run, **changes: object) -> None:
     if not Run.objects.filter(pk=run.pk, lease=run.lease).update(**changes):
         raise Lost
@@ -88,14 +98,15 @@ def change(run: Run, **changes: object) -> None:
         setattr(run, name, value)
 
 
-def hold(run: Run, span: timedelta) -> None:
-    change(run, due_at=clock.now() + span + GRACE)
+def hold(run: Run, span: timedelta, **changes: object) -> None:
+    change(run, due_at=clock.now() + span + GRACE, **changes)
 
 
 def add(run: Run, *steps: Step) -> None:
+    """The objects get no ids, so read the steps again to cite them."""
     for step in steps:
         step.run, step.at = run, clock.now()
-        step.save()
+    bulk.insert(Step, STEP_FIELDS, map(attrgetter(*STEP_FIELDS), steps))
 
 
 @transaction.atomic
@@ -104,43 +115,48 @@ def record(run: Run, *steps: Step, **changes: object) -> None:
     add(run, *steps)
 
 
+def pass_on(run: Run, *steps: Step, **changes: object) -> None:
+    """Record, and release at once."""
+    record(run, *steps, due_at=clock.now(), **changes)
+
+
 def release(run: Run, *, after: timedelta = timedelta()) -> None:
     change(run, due_at=clock.now() + after)
 
 
 def finish(run: Run, role: Role, answer: Contract, receipt: Step) -> None:
-    with _ending(run, role):
-        record(
-            run,
-            receipt,
-            status=answer.status.value,
-            reason=Ending.FINISHED.value,
-            summary=answer.summary,
-            advice=answer.advice,
-            answer_json=answer.model_dump_json(),
-        )
+    _end(
+        run,
+        role,
+        receipt,
+        attempts=0,
+        status=answer.status.value,
+        reason=Ending.FINISHED.value,
+        summary=answer.summary,
+        advice=answer.advice,
+        answer_json=answer.model_dump_json(),
+    )
 
 
 def stop(run: Run, role: Role, ending: Ending, detail: str = "") -> None:
     """It keeps what it has: its results, and an earlier answer if it was revising one."""
     has_results = run.steps.filter(kind=Kind.RESULT).exclude(call_id="").exists()
     has_something = has_results or run.answer or run.children.exists()
-    with _ending(run, role):
-        change(
-            run,
-            status=(Status.PARTIAL if has_something else Status.ABSTAINED).value,
-            reason=ending.value,
-            summary=shorten(f"{ending.label} {detail}".strip(), 1_000),
-            advice="",
-        )
+    _end(
+        run,
+        role,
+        status=(Status.PARTIAL if has_something else Status.ABSTAINED).value,
+        reason=ending.value,
+        summary=shorten(f"{ending.label} {detail}".strip(), 1_000),
+        advice="",
+    )
 
 
-@contextmanager
-def _ending(run: Run, role: Role) -> Iterator[None]:
+def _end(run: Run, role: Role, *steps: Step, **changes: object) -> None:
     with lifecycle.changing_cases():
-        yield
+        change(run, state=RunState.ENDED.value, due_at=None, answered_at=clock.now(), **changes)
+        add(run, *steps)
         vars(run).pop("answer", None)
-        change(run, state=RunState.ENDED.value, due_at=None, answered_at=clock.now())
         if run.parent_id:
             waiting = Run.objects.filter(pk=run.parent_id, state=RunState.WORKING, due_at=None)
             waiting.update(due_at=clock.now())

@@ -77,13 +77,12 @@ class Team:
         run = self.run
         # A specialist ends under the same lock, so its wake-up cannot fall between read and write.
         with lifecycle.changing_cases():
-            waiting = {call.id: call for call in transcript.unanswered(list(run.steps.all()))}
+            waiting = {call.id: call for call in transcript.unanswered(runs.steps_of(run.pk))}
             children = list(run.children.filter(call_id__in=waiting))
             if any(child.is_working for child in children):
                 runs.record(run, due_at=None)
                 return
-            runs.record(run, *(transcript.reply(waiting[c.call_id], report(c)) for c in children))
-            runs.release(run)
+            runs.pass_on(run, *(transcript.reply(waiting[c.call_id], report(c)) for c in children))
 
     def _callable(self) -> list[str]:
         above, run = [], self.run
@@ -92,12 +91,17 @@ class Team:
             if run.parent is None:
                 break
             run = run.parent
-        if len(above) >= DEEPEST or not (self.run.root or self.run).most_helpers:
+        if len(above) >= DEEPEST or is_alone(self.run):
             return []
         return [name for name in self.role.delegates if name in self.cast and name not in above]
 
 
 INHERITED = ("queue", "case", "asker", "is_private", "is_trial", "priority")
+
+
+def is_alone(run: Run) -> bool:
+    """Whether it is no specialist, and may call none."""
+    return not (run.root or run).most_helpers
 
 
 def report(helper: Run) -> dict[str, Any]:
@@ -106,6 +110,8 @@ def report(helper: Run) -> dict[str, Any]:
 
 def failures(run: Run) -> list[str]:
     """What the run's specialists left undone, whether or not it says so itself."""
+    if is_alone(run):
+        return []
     return [
         f"The {child.agent} gave no answer to “{child.task}” {child.summary}"
         for child in run.children.order_by("pk")

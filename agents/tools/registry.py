@@ -3,12 +3,15 @@
 import re
 from functools import partial
 
+from django.db.models import QuerySet
+
 from accounts.models import User
 from agents.models import ToolState
 from agents.tools import builtin, outside, servers
 from agents.tools.base import Scope, Tool
 from agents.tools.specs import ToolSpec
 from common.errors import Forbidden, NotFound
+from common.prepared import prepared
 from common.text import key_of, shorten
 from trail import services as trail
 from trail.events import Event
@@ -21,13 +24,18 @@ OWN_NAMES = {*BUILT_IN, "case", "finish", "pick_tools", "delegate", "post_note",
 
 def tools_for(scope: Scope) -> list[Tool]:
     """Those that are on, and that both the queue and the asker may use. All of them only read."""
-    states = ToolState.objects.in_bulk()
+    states = {state.name: state for state in _states()}
     tools = list(builtin.TOOLS)
     for spec in ToolSpec.all().values():
         if spec.serves(scope.queue.name) and all(map(spec.admits, scope.parties)):
             tools += tools_of(spec, states.get(spec.name))
     off = {name for name, state in states.items() if state.is_off}
     return [tool for tool in tools if tool.declared_as not in off]
+
+
+@prepared
+def _states() -> QuerySet[ToolState]:
+    return ToolState.objects.all()
 
 
 def tools_of(spec: ToolSpec, state: ToolState | None) -> list[Tool]:
