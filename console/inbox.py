@@ -1,6 +1,6 @@
 """All that waits for one person, soonest deadline first."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime, time, timedelta
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from accounts.models import User
 from approvals import selectors as proposals
 from common import clock
-from common.prepared import prepared
+from common.prepared import prepared, replanned
 from console.listing import BY_URGENCY
 from console.navigation import Navigation, capped
 from triage import audits, lifecycle, rights
@@ -54,8 +54,7 @@ def _approvals(user: User) -> Iterator[Duty]:
 
 
 def _cases(user: User) -> Iterator[Duty]:
-    mine = lifecycle.in_line().filter(claimed_by=user, queue__in=rights.queues_of(user))
-    for case in mine.order_by(*BY_URGENCY)[:OF_A_KIND]:
+    for case in _claimed(user.pk, rights.ids_of(user)):
         due = case.respond_by if case.awaits_response or case.is_late else case.claimed_until
         yield Duty(due, gettext("Your case"), case.title, reverse("case", args=[case.pk]))
     # Each queue's late cases are one line, so that a backlog cannot bury a decision.
@@ -66,6 +65,13 @@ def _cases(user: User) -> Iterator[Duty]:
             )
             path = reverse("queue", args=[queue.name]) + "?tab=late"
             yield Duty(worst.respond_by, gettext("Late cases"), text, path)
+
+
+@replanned
+def _claimed(user_id: int, queue_ids: Collection[int]) -> QuerySet[Case]:
+    mine = lifecycle.in_line().filter(claimed_by=user_id, queue__among=queue_ids)
+    shown = "title respond_by awaits_response is_late claimed_until".split()
+    return mine.only(*shown).order_by(*BY_URGENCY)[:OF_A_KIND]
 
 
 def _late(queue_id: int) -> QuerySet[Case]:
@@ -84,7 +90,7 @@ def _oversight(user: User) -> Iterator[Duty]:
             missed_id=miss.missed_id
         )
         yield Duty(None, gettext("A miss"), text, reverse("closing", args=[miss.queue.name]), True)
-    if nav.supervises and (oldest := audits.waiting_for(user).first()):
+    for oldest in audits.next_for(user, 1) if nav.supervises else ():
         text = gettext("{audits} waiting. Learned closing pauses if they go unanswered.").format(
             audits=nav.audits
         )

@@ -75,7 +75,7 @@ class Navigation:
 
     @cached_property
     def audits(self) -> str:
-        return capped(audits.waiting_for(self.user))
+        return spelled(audits.number_for(self.user, COUNT_LIMIT + 1))
 
     @cached_property
     def misses(self) -> list[Standing]:

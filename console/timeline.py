@@ -2,7 +2,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from accounts.models import User, users_by_id
 from common.newest import newest_ids
@@ -53,7 +54,11 @@ def _with_ids(ids: Collection[int]) -> QuerySet[Entry]:
 
 
 def _unblinded(user: User) -> QuerySet[Entry]:
-    return Entry.objects.exclude(Exists(audits.owed_by(user).filter(case=OuterRef("case_id"))))
+    if not rights.supervised_by(user):
+        return Entry.objects.all()
+    # Given NOT EXISTS, PostgreSQL may compare each entry with every audit.
+    owed = audits.owed_by(user).filter(case=OuterRef("case_id"))
+    return Entry.objects.filter(IsNull(Subquery(owed.values("pk")[:1]), True))
 
 
 def latest(limit: int, about: Literal["case", "proposal"], ids: Sequence[int]) -> list[Line]:

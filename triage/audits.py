@@ -1,25 +1,36 @@
 """Who checks which automatic close, and what their answer does."""
 
 from collections.abc import Collection
+from datetime import datetime
 
 from django.db.models import QuerySet
 
 from accounts.models import User
 from common import clock
-from common.prepared import prepared
+from common.prepared import prepared, replanned
 from trail import services as trail
 from trail.events import Event
 from triage import autonomy, lifecycle, rights
 from triage.models import Audit, Case, Rule
+from triage.models.cases import IS_TAKEN_BACK
 from triage.vocabulary import Verdict
 
 WITHHELD = "Withheld until you have answered its audit."
+IN_A_ROW = "drawn_at ready_at case__title case__severity case__entities".split()
 
 
 def waiting_for(user: User) -> QuerySet[Audit]:
     """Those that are `user`'s to answer. One whose case a person reopened awaits their verdict."""
-    audits = _theirs(user).filter(answered_at=None, ready_at__lte=clock.now())
-    return audits.filter(case__closed_at__isnull=False).order_by("ready_at", "pk")
+    return _waiting(*_remit(user), clock.now())
+
+
+def next_for(user: User, most: int) -> list[Audit]:
+    """The first of `waiting_for`, with enough of each case to name it."""
+    return _next(*_remit(user), clock.now(), most=most)
+
+
+def number_for(user: User, most: int) -> int:
+    return len(_waiting_ids(*_remit(user), clock.now(), most=most))
 
 
 def blinds(user: User, case: Case) -> bool:
@@ -36,7 +47,7 @@ def unanswered(user: User, case_ids: Collection[int]) -> set[int]:
 
 def owed_by(user: User) -> QuerySet[Audit]:
     """Those that keep `user` from being told why their cases closed."""
-    return _theirs(user).filter(answered_at=None, case__closed_at__isnull=False)
+    return _owed(*_remit(user))
 
 
 def answer(case: Case, *, actor: User) -> list[trail.Draft]:
@@ -84,6 +95,30 @@ def _remit(user: User) -> tuple[list[int], list[str]]:
 
 def _not_of(closers: Collection[str]) -> QuerySet[Audit]:
     return Audit.objects.exclude(closer__among=closers)
+
+
+def _owed(queue_ids: Collection[int], own: Collection[str]) -> QuerySet[Audit]:
+    """Few of their cases are open, and listing those spares reading the others."""
+    audits = _not_of(own).filter(queue__among=queue_ids, answered_at=None)
+    return audits.exclude(case__in=Case.objects.filter(IS_TAKEN_BACK))
+
+
+def _waiting(queue_ids: Collection[int], own: Collection[str], now: datetime) -> QuerySet[Audit]:
+    return _owed(queue_ids, own).filter(ready_at__lte=now).order_by("ready_at", "pk")
+
+
+@replanned
+def _next(
+    queue_ids: Collection[int], own: Collection[str], now: datetime, *, most: int
+) -> QuerySet[Audit]:
+    return _waiting(queue_ids, own, now).select_related("case").only(*IN_A_ROW)[:most]
+
+
+@replanned
+def _waiting_ids(
+    queue_ids: Collection[int], own: Collection[str], now: datetime, *, most: int
+) -> QuerySet[Audit, int]:
+    return _waiting(queue_ids, own, now).values_list("pk", flat=True)[:most]
 
 
 @prepared

@@ -1,10 +1,11 @@
-"""Django's `translate` and `url`, done once where the answer cannot vary. A page has over 100."""
+"""Django's `translate`, `url` and `static`, done once where the answer cannot vary."""
 
 from collections.abc import Callable
 
 from django.template import Context, Library, Node, TemplateSyntaxError, defaulttags
 from django.template.base import FilterExpression, Parser, Token
 from django.templatetags.i18n import do_translate
+from django.templatetags.static import do_static
 from django.urls import get_script_prefix
 from django.utils.translation import get_language
 
@@ -35,6 +36,14 @@ def url(parser: Parser, token: Token) -> Node:
     node = defaulttags.url(parser, token)
     varies = node.args or node.kwargs or node.asvar or not _is_literal(node.view_name)
     return node if varies else Remembered(node, get_script_prefix)
+
+
+@register.tag
+def static(parser: Parser, token: Token) -> Node:
+    node = do_static(parser, token)
+    return (
+        node if node.varname or not _is_literal(node.path) else Remembered(node, get_script_prefix)
+    )
 
 
 def _is_literal(expression: FilterExpression) -> bool:

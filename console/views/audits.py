@@ -1,5 +1,7 @@
+from collections.abc import Collection
+
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -7,6 +9,7 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from common.errors import Conflict, Forbidden, Invalid, NotFound
+from common.prepared import LAST_ID, prepared
 from console.evidence import Evidence
 from console.pages import Request, number, signed_in
 from console.words import word
@@ -17,17 +20,15 @@ from triage.vocabulary import Verdict
 
 LISTED = 50
 ANSWERS_LISTED = 10
-IN_A_ROW = "drawn_at case__title case__severity case__entities".split()
 
 
 @require_GET
 @signed_in
 def audits(request: Request, id: int | None = None) -> HttpResponse:
     queues = _supervised(request)
-    theirs = sample.waiting_for(request.user)
-    waiting = list(theirs.select_related("case").only(*IN_A_ROW)[:LISTED])
+    waiting = sample.next_for(request.user, LISTED)
     audit = _audit(queues, id or waiting[0].pk) if id or waiting else None
-    if audit and audit not in waiting and not theirs.filter(pk=audit.pk).exists():
+    if audit and audit not in waiting and not _is_theirs(request, audit):
         return redirect("case", audit.case_id)
     answered = Audit.objects.filter(queue__in=queues, answered_at__isnull=False)
     context = {
@@ -51,7 +52,7 @@ def answer(request: Request, id: int) -> HttpResponse:
     verdict = request.POST.get("do", "")
     if verdict not in Verdict.values:
         raise Invalid(gettext("Choose a verdict."))
-    if not sample.waiting_for(request.user).filter(pk=audit.pk).exists():
+    if not _is_theirs(request, audit):
         raise Conflict(
             gettext(
                 "This audit is not yours to answer: it has been answered, its case is open "
@@ -90,8 +91,16 @@ def _supervised(request: Request) -> list[Queue]:
     raise Forbidden(gettext("Audits are for a queue's supervisors."))
 
 
+def _is_theirs(request: Request, audit: Audit) -> bool:
+    return sample.waiting_for(request.user).filter(pk=audit.pk).exists()
+
+
 def _audit(queues: list[Queue], id: int) -> Audit:
-    audit = Audit.objects.filter(queue__in=queues, pk=id).select_related("case").first()
-    if audit is None:
-        raise NotFound(gettext("There is no audit {id} in your queues.").format(id=id))
-    return audit
+    for audit in _with_id(id, [queue.pk for queue in queues]) if id <= LAST_ID else ():
+        return audit
+    raise NotFound(gettext("There is no audit {id} in your queues.").format(id=id))
+
+
+@prepared
+def _with_id(id: int, queue_ids: Collection[int]) -> QuerySet[Audit]:
+    return Audit.objects.filter(queue__among=queue_ids, pk=id).select_related("case")

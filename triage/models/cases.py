@@ -29,6 +29,8 @@ from triage.vocabulary import (
 # PostgreSQL's check would lock that row and cost as much as the insert.
 UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
 # Misses are counted from an index of these alone.
+# It had closed automatically, and a person has opened it again.
+IS_TAKEN_BACK = Q(closed_at__isnull=True, sampled_closer__gt="")
 MISSES_BY = "queue started_at verdict closings sampled_on sampled_closer audit_chance".split()
 # Its closer had to earn the right. SQLite would not match an IN to an index's condition.
 IS_EARNED = Q(*(("reason_code", code.value) for code in EARNED), _connector=Q.OR)
@@ -205,6 +207,7 @@ class Case(QuickModel):
                 condition=Q(closer__gt=""),
                 name="case_auto_closer",
             ),
+            models.Index(fields=["id"], condition=IS_TAKEN_BACK, name="case_taken_back"),
             CoveringOnSqlite(
                 fields=["queue", "closed_at", "id", "search_text"],
                 condition=Q(closed_at__isnull=False, closer=""),
