@@ -6,7 +6,7 @@ from ninja import Field, Header, Query, Router, Schema, Status
 from accounts.tokens import TokenRequest
 from approvals import decisions, execution, proposals, selectors
 from approvals.describing import ProposalOut, describe
-from approvals.models import Choice, Proposal, State
+from approvals.models import Choice, State
 from approvals.targets import Caller
 from common.api import Body
 from common.errors import NotFound
@@ -122,7 +122,7 @@ def get_proposal(
 @router.post("/proposals/{id}/decisions", response={201: ProposalOut})
 def decide(request: TokenRequest, id: int, body: DecisionIn) -> Status[Described]:
     """403 if the decision is not yours to make; 409 if `digest` is stale or all is settled."""
-    proposal = Proposal.objects.filter(pk=id).first()
+    proposal = selectors.find(id)
     if proposal is None:
         raise NotFound(f"There is no proposal {id}.")
     decisions.decide(

@@ -10,9 +10,9 @@ from accounts.models import User
 from accounts.services import require_person
 from approvals import deadlines, policies, proposals, selectors, transitions
 from approvals.definitions import Policy
-from approvals.models import Channel, Choice, Proposal, State
+from approvals.models import Channel, Choice, Comment, Decision, Proposal, State
 from approvals.transitions import note
-from common import clock
+from common import bulk, clock
 from common.errors import Conflict, Forbidden, Invalid
 from common.text import canonical, spell_duration, written
 from trail.events import Event
@@ -36,7 +36,7 @@ def decide(
     require_person(actor)
     # A deadline holds from the moment that it passes, not from when a sweep notices.
     deadlines.enforce(proposal)
-    if actor.pk in policies.interested(proposal):
+    if policies.is_interested(actor, proposal):
         raise Forbidden(gettext("You proposed, changed or requested this, so others must decide."))
     if not selectors.is_approver(actor, proposal):
         raise Forbidden(gettext("You are not among the approvers that this proposal has reached."))
@@ -44,20 +44,22 @@ def decide(
     with transaction.atomic():
         # Whatever changes who may decide also changes the digest.
         proposals.require_pending(proposal, digest)
-        if policies.current(proposal).filter(user=actor).exists():
+        if any(each.user_id == actor.pk for each in policies.decisions(proposal)):
             raise Conflict(gettext("You have already decided on this proposal."))
         if lack := lacking(proposal.policy, assurance, choice):
             raise Unconfirmed(lack)
         reason = written(reason, "reason", required=choice == Choice.REJECT)
-        proposal.decisions.create(
-            user=actor,
-            choice=choice,
-            digest=digest,
-            reason=reason,
-            alternative_json=_as_json(alternative if choice == Choice.REJECT else None),
-            channel=channel,
-            at=clock.now(),
-        )
+        decision = {
+            "proposal": proposal.pk,
+            "user": actor.pk,
+            "choice": choice,
+            "digest": digest,
+            "reason": reason,
+            "alternative_json": _as_json(alternative if choice == Choice.REJECT else None),
+            "channel": channel,
+            "at": clock.now(),
+        }
+        bulk.insert(Decision, list(decision), [list(decision.values())])
         if choice == Choice.REJECT:
             transitions.end(proposal, State.REJECTED, reason, actor=actor, channel=channel)
             return
@@ -93,7 +95,8 @@ def comment(proposal: Proposal, *, actor: User, text: str) -> None:
         raise Forbidden(gettext("Only its proposers and approvers write on a proposal."))
     text = written(text, "text", required=True)
     proposals.require_pending(proposal)
-    proposal.comments.create(author=actor, text=text, at=clock.now())
+    row = proposal.pk, actor.pk, text, clock.now()
+    bulk.insert(Comment, ["proposal", "author", "text", "at"], [row])
     note(Event.ASKED, proposal, actor=actor, why=text)
 
 

@@ -3,13 +3,11 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from django.db.models import QuerySet
 from ninja import Field, Schema
 
 from approvals import policies, selectors
-from approvals.models import Channel, Choice, Comment, Decision, Proposal, State
+from approvals.models import Channel, Choice, Proposal, State
 from approvals.targets import Caller
-from common.prepared import prepared
 
 # The API's description has one name for each type, and a case has a `State` too.
 ProposalState = Annotated[str, Field(json_schema_extra={"enum": list(State.values)})]
@@ -67,9 +65,12 @@ def describe(proposal: Proposal) -> dict[str, Any]:
             "channel": decision.channel,
             "at": decision.at,
         }
-        for decision in _decisions(proposal.pk, proposal.digest)
+        for decision in policies.decisions(proposal)
     ]
-    comments = _comments(proposal.pk)
+    comments = [
+        {"user": each.author.username, "text": each.text, "at": each.at}
+        for each in selectors.comments_on(proposal.pk)
+    ]
     return {
         "id": proposal.pk,
         "state": proposal.state,
@@ -77,7 +78,7 @@ def describe(proposal: Proposal) -> dict[str, Any]:
         "digest": proposal.digest,
         "decisions": decisions,
         "feedback": next((each for each in decisions if each["decision"] == Choice.REJECT), None),
-        "comments": [{"user": user, "text": text, "at": at} for user, text, at in comments],
+        "comments": comments,
         "action": proposal.action.name,
         "arguments": proposal.arguments,
         "reason": proposal.reason,
@@ -94,14 +95,3 @@ def describe(proposal: Proposal) -> dict[str, Any]:
         "version": proposal.version,
         "trace_id": proposal.trace_id,
     }
-
-
-@prepared
-def _decisions(proposal_id: int, digest: str) -> QuerySet[Decision]:
-    return policies.on_digest(proposal_id, digest).select_related("user")
-
-
-@prepared
-def _comments(proposal_id: int) -> QuerySet[Comment, tuple[str, str, datetime]]:
-    comments = Comment.objects.filter(proposal=proposal_id)
-    return comments.values_list("author__username", "text", "at")

@@ -53,7 +53,8 @@ def execute_next() -> bool:
 
 @replanned
 def _longest_due(now: datetime) -> QuerySet[Proposal]:
-    return Proposal.objects.filter(run_at__lte=now).order_by("run_at", "pk")[:1]
+    due = Proposal.objects.filter(run_at__lte=now).select_related("action__queue")
+    return due.order_by("run_at", "pk")[:1]
 
 
 def claim(proposal: Proposal, *, actor: User, digest: str) -> None:
@@ -97,8 +98,9 @@ def _begin(proposal: Proposal, actor: User | None = None) -> bool:
     if not (first or awaits_retry):
         return False
     # Before a retry the action may have happened, and the preview would show that as a change.
-    reread = first and not proposal.undoes_id and proposal.action.is_active
-    now = terms.work_out(proposal.action, proposal.arguments, proposal.case) if reread else None
+    now = None
+    if first and not proposal.undoes_id and proposal.action.is_active:
+        now = terms.work_out(proposal.action, proposal.arguments, selectors.case_of(proposal))
     with transaction.atomic():
         if not take(proposal, state) or (proposal.digest, proposal.attempts) != (digest, attempts):
             return False
@@ -131,8 +133,9 @@ def _begin(proposal: Proposal, actor: User | None = None) -> bool:
 def _fault(proposal: Proposal) -> str:
     if proposal.compute_digest() != proposal.digest:
         return "this is not what was approved"
-    if proposal.undoes:
-        return "" if proposal.undoes.state == State.SUCCEEDED else "there is nothing to undo"
+    if proposal.undoes_id:
+        undone = selectors.by_id(proposal.undoes_id)
+        return "" if undone.state == State.SUCCEEDED else "there is nothing to undo"
     needed = proposal.policy.quorum if proposal.is_reversible else max(1, proposal.policy.quorum)
     if policies.approvals(proposal) < needed:
         return "it no longer has its quorum"

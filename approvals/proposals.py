@@ -1,19 +1,22 @@
 """What proposers do: ask for an action, change it, hurry it, take it back, or undo it."""
 
 import uuid
+from datetime import datetime
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Count, QuerySet
 from django.utils.translation import gettext, pgettext
 
 from accounts.models import User
 from accounts.services import require_person
 from approvals import deadlines, selectors, terms, transitions
 from approvals.definitions import Policy
-from approvals.models import IS_LIVE, LIVE, Action, Proposal, State
+from approvals.models import IS_LIVE, Action, Proposal, State
 from approvals.transitions import note, take
-from common import clock
+from common import bulk, clock
 from common.errors import Conflict, Forbidden, Invalid, NotFound
+from common.prepared import prepared, replanned
 from common.text import key_of, storable, written
 from trail.events import Event
 from triage import claims, lifecycle, rights
@@ -43,7 +46,7 @@ def propose(
         if earlier := _asked_before(actor, request_key, asked):
             return earlier
         _require_free(found, worked)
-        proposal = _create(found, actor, reason, worked, case=case)
+        proposal = _create(found, actor, reason, worked, case_id=case_id)
         if request_key:
             transitions.change(proposal, request_key=request_key, request_digest=asked)
         # An alert's text can steer a model, so what a model proposes always waits for a person.
@@ -68,14 +71,15 @@ def edit(proposal: Proposal, *, actor: User, arguments: dict[str, Any], digest: 
     deadlines.enforce(proposal)
     if not selectors.may_edit(actor, proposal):
         raise Forbidden(gettext("Only its proposers and approvers can change a proposal."))
-    worked = terms.work_out(proposal.action, arguments, proposal.case)
+    worked = terms.work_out(proposal.action, arguments, selectors.case_of(proposal))
     with lifecycle.changing_cases():
         require_pending(proposal, digest)
         if worked.arguments_json == proposal.arguments_json:
             raise Invalid("arguments: these are the arguments that it already has.")
         _require_free(proposal.action, worked, apart_from=proposal)
         before, proposal.revision = proposal.effect, proposal.revision + 1
-        proposal.editors.add(actor)
+        editors, row = Proposal.editors.through, (proposal.pk, actor.pk)
+        bulk.insert(editors, ["proposal", "user"], [row], on_conflict="DO NOTHING")
         transitions.put_to_people(proposal, worked)
         transitions.require_enough_approvers(proposal)
         note(Event.EDITED, proposal, actor=actor, why=f"Was: {before}\nNow: {proposal.effect}")
@@ -135,14 +139,16 @@ def undo(proposal: Proposal, *, actor: User, by_token: bool, reason: str = "") -
             )
         if proposal.is_erased:
             raise Conflict(gettext("Its arguments were erased, so it can no longer be undone."))
-        if proposal.undos.filter(state__in=LIVE).exists():
+        if selectors.undoing(proposal):
             raise Conflict(gettext("It is already being undone."))
         reason = written(reason, "reason") or f"To undo {str(proposal).lower()}."
         same = terms.Terms(
             proposal.arguments_json, f"Undo: {proposal.effect}", Policy(quorum=0), ""
         )
-        undoing = _create(proposal.action, actor, reason, same, case=proposal.case, undoes=proposal)
-        undoing.reached.set(proposal.reached.all())
+        undoing = _create(
+            proposal.action, actor, reason, same, case_id=proposal.case_id, undoes=proposal
+        )
+        transitions.reach(undoing, selectors.reached_ids(proposal.pk))
         transitions.approve(undoing)
         note(Event.UNDO_ASKED, proposal, actor=actor, why=reason)
     return undoing
@@ -157,7 +163,7 @@ def void_all(action: Action, why: str) -> None:
 
 
 def action_for(actor: User, name: str) -> Action:
-    action = Action.objects.filter(name=storable(name), is_active=True).first()
+    action = next(iter(_named(storable(name))), None)
     if action is None:
         raise NotFound(gettext("There is no action {name!r}.").format(name=name))
     if not selectors.may_propose(actor, action):
@@ -167,19 +173,24 @@ def action_for(actor: User, name: str) -> Action:
     return action
 
 
+@prepared
+def _named(name: str) -> QuerySet[Action]:
+    return Action.objects.filter(name=name, is_active=True).select_related("queue")
+
+
 def _create(
     action: Action,
     actor: User,
     reason: str,
     worked: terms.Terms,
     *,
-    case: Case | None,
+    case_id: int | None,
     undoes: Proposal | None = None,
 ) -> Proposal:
-    proposal = Proposal.objects.create(
+    proposal = Proposal(
         action=action,
         queue_id=(undoes or action).queue_id,
-        case=case,
+        case_id=case_id,
         undoes=undoes,
         proposer=actor,
         reason=reason,
@@ -189,16 +200,16 @@ def _create(
         policy_json=worked.policy.model_dump_json(),
     )
     transitions.restate(proposal, worked)
+    proposal.save()
     return proposal
 
 
 def _require_free(action: Action, worked: terms.Terms, apart_from: Proposal | None = None) -> None:
-    unchanged = {"definition_json": action.definition_json, "queue": action.queue_id}
-    if not Action.objects.filter(pk=action.pk, is_active=True, **unchanged).exists():
+    if not _unchanged(action.pk, action.queue_id, action.definition_json):
         raise Conflict(gettext("{action} has just been changed. Try again.").format(action=action))
     if worked.target_key:
-        live = action.proposals.filter(IS_LIVE, target_key=worked.target_key)
-        if other := live.exclude(pk=apart_from.pk if apart_from else 0).first():
+        live = _live_on(action.pk, worked.target_key)
+        if other := next((each for each in live if each != apart_from), None):
             raise Conflict(
                 gettext("{other} is for the same target, and is still {state}.").format(
                     other=other, state=other.state
@@ -206,19 +217,42 @@ def _require_free(action: Action, worked: terms.Terms, apart_from: Proposal | No
             )
 
 
+@prepared
+def _unchanged(action_id: int, queue_id: int, definition_json: str) -> QuerySet[Action, tuple[int]]:
+    active = Action.objects.filter(pk=action_id, is_active=True)
+    return active.filter(queue=queue_id, definition_json=definition_json).values_list("pk")
+
+
+@replanned
+def _live_on(action_id: int, target_key: str) -> QuerySet[Proposal]:
+    same = Proposal.objects.filter(action=action_id, target_key=target_key, target_key__gt="")
+    return same.filter(IS_LIVE).only("state")
+
+
 def _is_within_rate(action: Action, policy: Policy) -> bool:
     """Past its limit, a reversible action waits for a person like any other."""
     since = clock.now() - policy.rate_limit.per
-    lately = action.proposals.filter(ran_unasked=True, proposed_at__gt=since)
-    return lately.count() < policy.rate_limit.runs
+    return sum(runs for _, runs in _unasked_runs(action.pk, since)) < policy.rate_limit.runs
+
+
+@replanned
+def _unasked_runs(action_id: int, since: datetime) -> QuerySet[Proposal, tuple[int, int]]:
+    lately = Proposal.objects.filter(action=action_id, ran_unasked=True, proposed_at__gt=since)
+    return lately.values_list("action").annotate(number=Count("*"))
 
 
 def _asked_before(actor: User, request_key: str, asked: str) -> Proposal | None:
-    keyed = actor.proposals.filter(request_key__gt="")
-    earlier = keyed.filter(request_key=request_key).first() if request_key else None
+    earlier = next(iter(_keyed(actor.pk, request_key)), None) if request_key else None
     if earlier and earlier.request_digest != asked:
         raise Invalid(f"Idempotency-Key: {str(earlier).lower()} used it to ask for something else.")
     return earlier
+
+
+@replanned
+def _keyed(proposer_id: int, request_key: str) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(
+        proposer=proposer_id, request_key=request_key, request_key__gt=""
+    )
 
 
 def _claim(case: Case | None, actor: User) -> None:

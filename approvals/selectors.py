@@ -1,18 +1,23 @@
 from collections.abc import Collection, Iterable
 from heapq import nlargest
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, prefetch_related_objects
 from django.utils.translation import gettext
 
-from accounts.models import AGENTS, User
-from approvals.models import Action, Decision, Proposal, State
+from accounts.models import AGENTS, User, users_by_id
+from approvals.models import LIVE, Action, Comment, Decision, Proposal, State
 from common.errors import NotFound
 from common.newest import REACH
-from common.prepared import LAST_ID, prepared
+from common.prepared import LAST_ID, prepared, replanned
 from triage import rights
+from triage import selectors as cases
+from triage.models import Case
 
 EARLIER_LISTED = 5
 RELATED = "action", "proposer", "queue"
+# All that is read of the proposals in a list.
+LISTED = "action", "proposer", "effect", "state", "proposed_at", "deadline"
 
 
 def visible_proposals(user: User) -> QuerySet[Proposal]:
@@ -50,6 +55,29 @@ def one(user: User, proposal_id: int) -> Proposal:
     )
 
 
+def find(proposal_id: int) -> Proposal | None:
+    """With no check of rights."""
+    return next(iter(_with_id(proposal_id)), None) if 0 < proposal_id <= LAST_ID else None
+
+
+def by_id(proposal_id: int) -> Proposal:
+    """For a proposal that is known to be there, with no check of rights."""
+    (proposal,) = _with_id(proposal_id)
+    return proposal
+
+
+def case_of(proposal: Proposal) -> Case | None:
+    return cases.by_id(proposal.case_id) if proposal.case_id else None
+
+
+def add_names(listed: Collection[Proposal]) -> None:
+    """Give each its action and its proposer. Most share them, so a join would make many copies."""
+    actions = {each.pk: each for each in _actions_among({each.action_id for each in listed})}
+    people = users_by_id(each.proposer_id for each in listed)
+    for each in listed:
+        each.action, each.proposer = actions[each.action_id], people[each.proposer_id]
+
+
 def waiting_for(user: User, limit: int) -> list[Proposal]:
     """What `user` could sign now, soonest deadline first."""
     return _first_waiting(user.pk, limit=limit)
@@ -66,29 +94,40 @@ def number_for(user: User) -> int:
 
 
 def may_settle(user: User, proposal: Proposal) -> bool:
-    return _unknown(user.pk, rights.supervised_ids(user)).filter(pk=proposal.pk).exists()
+    return bool(_one_unknown(user.pk, rights.supervised_ids(user), proposal.pk))
 
 
 def earlier_executions(proposal: Proposal) -> list[Proposal]:
     """Those of the same action on the same target."""
     if not proposal.target_key:
         return []
-    same = Proposal.objects.filter(action=proposal.action_id, target_key=proposal.target_key)
-    same = same.filter(target_key__gt="")
-    others = (
-        same.exclude(pk=proposal.pk) if proposal.is_under_way else same.filter(pk__lt=proposal.pk)
-    )
-    # A target that answered with an error may have acted all the same.
-    ran = others.filter(attempts__gt=0).exclude(result__startswith="Nothing was sent")
-    return list(ran.order_by("-pk")[:EARLIER_LISTED])
+    before = LAST_ID if proposal.is_under_way else proposal.pk
+    return _executions(proposal.action_id, proposal.target_key, before, proposal.pk)
+
+
+def undoing(proposal: Proposal) -> int | None:
+    """The id of its undo, while that is live."""
+    return min(_live_undos(proposal.pk), default=None)
+
+
+@prepared
+def comments_on(proposal_id: int) -> QuerySet[Comment]:
+    return Comment.objects.filter(proposal=proposal_id).select_related("author")
+
+
+@prepared
+def reached_ids(proposal_id: int) -> QuerySet[Any, int]:
+    """Of the groups that it has reached."""
+    reached = Proposal.reached.through.objects.filter(proposal=proposal_id)
+    return reached.values_list("group", flat=True)
 
 
 def is_approver(user: User, proposal: Proposal) -> bool:
-    return not user.is_service and proposal.reached.filter(user=user).exists()
+    return not user.is_service and bool(_if_reached(user.pk, proposal.pk))
 
 
 def is_proposer(user: User, proposal: Proposal) -> bool:
-    return user.pk == proposal.proposer_id or proposal.editors.filter(pk=user.pk).exists()
+    return user.pk == proposal.proposer_id or bool(_if_edited(user.pk, proposal.pk))
 
 
 def may_edit(user: User, proposal: Proposal) -> bool:
@@ -121,6 +160,48 @@ def _actions() -> QuerySet[Action]:
 
 
 @prepared
+def _actions_among(ids: Collection[int]) -> QuerySet[Action]:
+    return Action.objects.filter(pk__among=ids).only("name")
+
+
+@prepared
+def _with_id(proposal_id: int) -> QuerySet[Proposal]:
+    return Proposal.objects.filter(pk=proposal_id).select_related("action", "proposer")
+
+
+@replanned
+def _executions(action_id: int, target_key: str, before: int, but: int) -> QuerySet[Proposal]:
+    same = Proposal.objects.filter(action=action_id, target_key=target_key, target_key__gt="")
+    others = same.filter(pk__lt=before).exclude(pk=but)
+    # A target that answered with an error may have acted all the same.
+    ran = others.filter(attempts__gt=0).exclude(result__startswith="Nothing was sent")
+    return ran.order_by("-pk")[:EARLIER_LISTED]
+
+
+@prepared
+def _live_undos(proposal_id: int) -> QuerySet[Proposal, int]:
+    undos = Proposal.objects.filter(undoes=proposal_id, state__in=LIVE)
+    return undos.values_list("pk", flat=True)
+
+
+@prepared
+def _if_reached(user_id: int, proposal_id: int) -> QuerySet[Proposal, tuple[int]]:
+    return Proposal.objects.filter(_has_reached(user_id), pk=proposal_id).values_list("pk")
+
+
+@prepared
+def _if_edited(user_id: int, proposal_id: int) -> QuerySet[Proposal, tuple[int]]:
+    return Proposal.objects.filter(_edited(user_id), pk=proposal_id).values_list("pk")
+
+
+@prepared
+def _one_unknown(
+    user_id: int, supervised: Collection[int], proposal_id: int
+) -> QuerySet[Proposal, tuple[int]]:
+    return _unknown(user_id, supervised).filter(pk=proposal_id).values_list("pk")
+
+
+@prepared
 def _on_case(user_id: int, queue_ids: Collection[int], case_id: int) -> QuerySet[Proposal]:
     proposals = visible_to(user_id, queue_ids).filter(case=case_id)
     return proposals.select_related("action", "proposer").order_by("-pk")
@@ -148,13 +229,13 @@ def _between(
     limit: int,
 ) -> QuerySet[Proposal]:
     proposals = visible_to(user_id, queue_ids).filter(pk__gt=after, pk__lt=before)
-    return proposals.exclude(pk__among=but).select_related(*RELATED).order_by("-pk")[:limit]
+    return proposals.exclude(pk__among=but).only(*LISTED).order_by("-pk")[:limit]
 
 
 @prepared
 def _among(user_id: int, queue_ids: Collection[int], ids: Collection[int]) -> QuerySet[Proposal]:
     proposals = visible_to(user_id, queue_ids).filter(pk__among=ids)
-    return proposals.select_related(*RELATED).order_by("-pk")
+    return proposals.only(*LISTED).order_by("-pk")
 
 
 def _ids_open_to(user: User) -> Iterable[int]:
@@ -171,12 +252,12 @@ def _ids_open_to(user: User) -> Iterable[int]:
 
 @prepared
 def _first_waiting(user_id: int, *, limit: int) -> QuerySet[Proposal]:
-    return _waiting(user_id).select_related(*RELATED).order_by("deadline")[:limit]
+    return _waiting(user_id).only(*LISTED).order_by("deadline")[:limit]
 
 
 @prepared
 def _first_unknown(user_id: int, queue_ids: Collection[int], *, limit: int) -> QuerySet[Proposal]:
-    return _unknown(user_id, queue_ids).select_related(*RELATED)[:limit]
+    return _unknown(user_id, queue_ids).only(*LISTED)[:limit]
 
 
 @prepared

@@ -1,15 +1,19 @@
 """The moves that a proposal can make. Each runs in its caller's transaction."""
 
+from collections.abc import Collection
+
 from django.contrib.auth.models import Group
-from django.db.models import F
+from django.db import connection
+from django.db.models import QuerySet
 
 from accounts.models import User
-from approvals import policies
+from approvals import policies, selectors
 from approvals.models import Proposal, State
 from approvals.targets import Caller
 from approvals.terms import Terms
-from common import clock
+from common import bulk, clock
 from common.errors import Conflict
+from common.prepared import prepared
 from common.text import count
 from common.wake import wake
 from trail import services as trail
@@ -32,16 +36,21 @@ def take(proposal: Proposal, *states: str) -> bool:
 
     Bumping the version first makes rivals wait here, so each then sees what the other wrote.
     """
-    taken = Proposal.objects.filter(pk=proposal.pk, state__in=states).update(
-        version=F("version") + 1
-    )
-    proposal.refresh_from_db()
-    return bool(taken)
+    table, marks = Proposal._meta.db_table, ", ".join(["%s"] * len(states))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {table} SET version = version + 1 WHERE id = %s AND state IN ({marks})",
+            [proposal.pk, *map(str, states)],
+        )
+        taken = bool(cursor.rowcount)
+    # A statement of its own sees the action and the proposer as they are after the wait.
+    vars(proposal).update(vars(selectors.by_id(proposal.pk)))
+    return taken
 
 
 def change(proposal: Proposal, **changes: object) -> None:
     """Write to a proposal that this transaction has taken, or made."""
-    Proposal.objects.filter(pk=proposal.pk).update(**changes)
+    bulk.update(Proposal, list(changes), [(*changes.values(), proposal.pk)])
     for name, value in changes.items():
         setattr(proposal, name, value)
 
@@ -51,20 +60,23 @@ def put_to_people(proposal: Proposal, terms: Terms) -> None:
     policy = terms.policy.model_copy(update={"quorum": max(1, terms.policy.quorum)})
     proposal.policy_json = policy.model_dump_json()
     restate(proposal, terms)
-    change(proposal, state=State.PENDING, run_at=None, ran_unasked=False, result="")
-    proposal.reached.clear()
-    start_step(proposal, 0)
+    names = "revision arguments_json effect policy_json target_key digest".split()
+    stated = {name: getattr(proposal, name) for name in names}
+    if proposal.revision:
+        proposal.reached.clear()
+    start_step(
+        proposal, 0, **stated, state=State.PENDING, run_at=None, ran_unasked=False, result=""
+    )
 
 
 def restate(proposal: Proposal, terms: Terms) -> None:
+    """Only in memory. The caller writes it."""
     proposal.arguments_json, proposal.effect = terms.arguments_json, terms.effect
     proposal.target_key, proposal.digest = terms.target_key, proposal.compute_digest()
-    names = "revision arguments_json effect policy_json target_key digest".split()
-    change(proposal, **{name: getattr(proposal, name) for name in names})
 
 
 def require_enough_approvers(proposal: Proposal) -> None:
-    others = policies.approvers(proposal, up_to_step=None).values("pk").count()
+    others = policies.number_of_approvers(proposal)
     if others < (quorum := proposal.policy.quorum):
         raise Conflict(
             f"{proposal.action} needs {count(quorum, 'approval')}, and has only "
@@ -72,11 +84,21 @@ def require_enough_approvers(proposal: Proposal) -> None:
         )
 
 
-def start_step(proposal: Proposal, step: int) -> None:
+def start_step(proposal: Proposal, step: int, **changes: object) -> None:
     """Counted from now, so that after an outage each step still gets its time."""
     now, within = clock.now(), proposal.policy.steps[step].within
-    change(proposal, step=step, deadline=now + within, remind_at=now + within / 2)
-    proposal.reached.add(*Group.objects.filter(name__in=proposal.policy.groups(step)))
+    change(proposal, step=step, deadline=now + within, remind_at=now + within / 2, **changes)
+    reach(proposal, _group_ids(proposal.policy.groups(step)))
+
+
+def reach(proposal: Proposal, group_ids: Collection[int]) -> None:
+    rows = ((proposal.pk, pk) for pk in group_ids)
+    bulk.insert(Proposal.reached.through, ["proposal", "group"], rows, on_conflict="DO NOTHING")
+
+
+@prepared
+def _group_ids(names: Collection[str]) -> QuerySet[Group, int]:
+    return Group.objects.filter(name__among=names).values_list("pk", flat=True)
 
 
 def has_later_step(proposal: Proposal) -> bool:
@@ -120,12 +142,14 @@ def end(
     usual, outcome = ENDS[state]
     change(proposal, state=state, result=result, deadline=None, remind_at=None, run_at=None)
     note(event or usual, proposal, actor=actor, why=result, **data)
-    if proposal.undoes:
-        if state == State.SUCCEEDED and take(proposal.undoes, State.SUCCEEDED):
-            end(proposal.undoes, State.UNDONE, proposal.undoes.result)
-    elif outcome and proposal.case and proposal.case.is_request:
+    if proposal.undoes_id:
+        if state == State.SUCCEEDED:
+            undone = selectors.by_id(proposal.undoes_id)
+            if take(undone, State.SUCCEEDED):
+                end(undone, State.UNDONE, undone.result)
+    elif outcome and proposal.case_id and (request := requests.behind(proposal.case_id)):
         # Not its effect, which may show what the preview read from the live system.
-        requests.tell(proposal.case.request, f"The action for your request {outcome}.")
+        requests.tell(request, f"The action for your request {outcome}.")
 
 
 def note(

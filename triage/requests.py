@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -11,7 +12,7 @@ from django.utils.translation import gettext
 from accounts.models import User
 from common import bulk, clock
 from common.errors import Conflict, Invalid, NotFound
-from common.prepared import prepared
+from common.prepared import LAST_ID, prepared, replanned
 from common.text import shorten, written
 from common.wake import wake
 from trail import services as trail
@@ -48,6 +49,11 @@ def destinations() -> QuerySet[Queue]:
     return Queue.objects.filter(takes_requests=True, is_active=True).order_by("name")
 
 
+@prepared
+def _destinations() -> QuerySet[Queue]:
+    return destinations()
+
+
 def submit(
     *, requester: User, text: str, prefill: dict[str, object] | None = None, key: str = ""
 ) -> Request:
@@ -72,22 +78,42 @@ def submit(
         )
         lifecycle.start_clock(case)
         case.derive()
-        case.save()
-        request = Request.objects.create(
-            case=case, requester=requester, text=text, prefill_json=prefill_json
-        )
+        bulk.number([case])
+        bulk.create([case])
+        request = Request(case=case, requester=requester, text=text, prefill_json=prefill_json)
+        bulk.create([request])
         trail.record(lifecycle.entry(Event.REQUESTED, case, actor=requester))
         wake("agents.route")
     return request
 
 
 def own(requester: User, request_id: int) -> Request:
-    case = Case.objects.filter(pk=request_id, request__requester=requester).first()
-    if case is None:
+    request = behind(request_id) if 0 < request_id <= LAST_ID else None
+    if request is None or request.requester_id != requester.pk:
         raise NotFound(
             gettext("You have made no request {request_id}.").format(request_id=request_id)
         )
-    return case.request
+    return request
+
+
+def behind(case_id: int) -> Request | None:
+    """The request that a case is the work of, if it is one. With no check of rights."""
+    return next(iter(_with_id(case_id)), None)
+
+
+def _by_id(request_id: int) -> Request:
+    (request,) = _with_id(request_id)
+    return request
+
+
+@prepared
+def _with_id(case_id: int) -> QuerySet[Request]:
+    return Request.objects.filter(pk=case_id).select_related("case", "requester")
+
+
+@prepared
+def messages_of(request_id: int) -> QuerySet[Message]:
+    return Message.objects.filter(request=request_id)
 
 
 def status(request: Request) -> str:
@@ -104,12 +130,23 @@ def unrouted() -> QuerySet[Request]:
     return Request.objects.filter(routed_at=None).prefetch_related("case").order_by("pk")
 
 
+@replanned
+def _unrouted_among(ids: Collection[int]) -> QuerySet[Request]:
+    return unrouted().prefetch_related(None).filter(pk__among=ids)
+
+
+@replanned
+def _cases_among(ids: Collection[int]) -> QuerySet[Case]:
+    return Case.objects.filter(pk__among=ids)
+
+
 def follow(advice: dict[int, Advice]) -> None:
     """Send each request on, or leave it at the front desk. One that a person has taken stays."""
     with lifecycle.changing_cases():
-        queues, entries = destinations().in_bulk(), []
-        for request in unrouted().filter(pk__in=list(advice)):
-            case, given = request.case, advice[request.pk]
+        queues, entries = {queue.pk: queue for queue in _destinations()}, []
+        cases = {case.pk: case for case in _cases_among(advice)}
+        for request in _unrouted_among(advice):
+            case, given = cases[request.pk], advice[request.pk]
             request.routed_at, request.reason = clock.now(), given.reason
             request.guesses, request.confidence = list(given.guesses), given.confidence
             request.chance = given.chance
@@ -141,10 +178,7 @@ def send_to(
     with selectors.changing(case_id, actor) as case:
         _require_open_request(case)
         selectors.require_current(case, actor, version)
-        takers = Queue.objects.filter(
-            Q(takes_requests=True) | Q(is_front_desk=True), is_active=True
-        )
-        destination = takers.filter(name=written(queue, "queue")).first()
+        destination = next(iter(_taker(written(queue, "queue"))), None)
         if destination is None:
             raise Invalid(
                 gettext("queue: no queue named {queue!r} takes requests.").format(queue=queue)
@@ -155,10 +189,16 @@ def send_to(
         case.answered_version = case.version
         lifecycle.save([case])
         if destination.takes_requests:
-            _teach(case.request, destination)
+            _teach(_by_id(case.pk), destination)
         else:
-            RoutingExample.objects.filter(request=case.request).delete()
+            RoutingExample.objects.filter(request=case.pk).delete()
     return case
+
+
+@prepared
+def _taker(name: str) -> QuerySet[Queue]:
+    takes = Q(takes_requests=True) | Q(is_front_desk=True)
+    return Queue.objects.filter(takes, is_active=True, name=name)
 
 
 def ended_here(case: Case) -> None:
@@ -170,7 +210,7 @@ def ended_here(case: Case) -> None:
 def write_to_requester(case_id: int, *, actor: User, text: str, is_question: bool) -> Case:
     with selectors.changing(case_id, actor) as case:
         _require_open_request(case)
-        _write(case.request, actor, text, awaits_requester=is_question)
+        _write(_by_id(case.pk), actor, text, awaits_requester=is_question)
     return case
 
 
@@ -181,21 +221,22 @@ def tell(request: Request, text: str) -> None:
 
 def reply(request: Request, *, text: str) -> None:
     with lifecycle.changing_cases():
-        request.refresh_from_db()
+        vars(request).update(vars(_by_id(request.pk)))
         _require_open_request(request.case)
         _write(request, request.requester, text, awaits_requester=False)
         # It counts as new in the queue, so that the answer is noticed.
-        Case.objects.filter(pk=request.pk).update(queued_at=clock.now(), snoozed_until=None)
+        bulk.update(Case, ["queued_at", "snoozed_until"], [(clock.now(), None, request.pk)])
 
 
 def _write(request: Request, author: User, text: str, *, awaits_requester: bool) -> None:
     _add_message(request, author, written(text, "message", required=True))
     request.awaits_requester = awaits_requester
-    request.save(update_fields=["awaits_requester"])
+    bulk.save([request], ["awaits_requester"])
 
 
 def _add_message(request: Request, author: User | None, text: str) -> None:
-    Message.objects.create(request=request, author=author, text=text, at=clock.now())
+    row = request.pk, author.pk if author else None, text, clock.now()
+    bulk.insert(Message, ["request", "author", "text", "at"], [row])
     trail.record(lifecycle.entry(Event.WROTE, request.case, actor=author, why=text))
 
 
@@ -210,9 +251,17 @@ def _move(case: Case, queue: Queue, *, actor: User | None = None, why: str) -> l
 
 def _teach(request: Request, queue: Queue) -> None:
     # A correction becomes the newest example, so that the router's next fit is due to see it.
-    if not RoutingExample.objects.filter(request=request, queue=queue).exists():
-        RoutingExample.objects.filter(request=request).delete()
-        RoutingExample.objects.create(request=request, text=request.text, queue=queue)
+    taught = _taught_queue(request.pk)
+    if queue.pk not in taught:
+        if taught:
+            RoutingExample.objects.filter(request=request).delete()
+        row = request.pk, request.text, queue.pk
+        bulk.insert(RoutingExample, ["request", "text", "queue"], [row])
+
+
+@prepared
+def _taught_queue(request_id: int) -> QuerySet[RoutingExample, int]:
+    return RoutingExample.objects.filter(request=request_id).values_list("queue", flat=True)
 
 
 def _require_open_request(case: Case) -> None:

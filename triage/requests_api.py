@@ -51,7 +51,7 @@ def for_requester(made: Request) -> dict[str, Any]:
         "status": requests.status(made),
         "messages": [
             {"from_you": each.author_id == made.requester_id, "text": each.text, "at": each.at}
-            for each in made.messages.all()
+            for each in requests.messages_of(made.pk)
         ],
     }
 

@@ -35,7 +35,7 @@ def run(target: Http, proposal: Proposal, token: str) -> Outcome:
 
 
 def _about(proposal: Proposal) -> dict[str, object]:
-    signed = policies.current(proposal).filter(choice=Choice.APPROVE)
+    signed = (each for each in policies.decisions(proposal) if each.choice == Choice.APPROVE)
     return {
         "action": proposal.action.name,
         "arguments": proposal.arguments,
@@ -45,5 +45,5 @@ def _about(proposal: Proposal) -> dict[str, object]:
         "effect": proposal.effect,
         "case": proposal.case_id,
         "proposer": proposal.proposer.username,
-        "approvers": list(signed.values_list("user__username", flat=True)),
+        "approvers": [each.user.username for each in signed],
     }

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from accounts import assurance
 from approvals import decisions, execution, policies, proposals, selectors
-from approvals.models import LIVE, Choice, Proposal, State
+from approvals.models import Choice, Proposal, State
 from common import clock
 from common.errors import Invalid
 from console import timeline
@@ -35,7 +35,9 @@ def approvals(request: Request, id: int | None = None) -> HttpResponse:
     yours = selectors.unknown_for(user, LISTED) + selectors.waiting_for(user, LISTED)
     before = number(request.GET.get("before"))
     rest = selectors.latest(user, LISTED + 1, before=before, but=[each.pk for each in yours])
-    proposal = proposal or next(iter(yours + rest), None)
+    if listed := yours + rest:
+        selectors.add_names(listed)
+        proposal = proposal or selectors.one(user, listed[0].pk)
     context = {
         "yours": yours,
         "others": rest[:LISTED],
@@ -109,8 +111,8 @@ def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
     if proposal is None:
         return {}
     user, policy, pending = request.user, proposal.policy, proposal.is_pending
-    decided = list(policies.current(proposal).select_related("user"))
-    could_sign = list(policies.still_to_sign(proposal)) if pending else []
+    decided = policies.decisions(proposal)
+    could_sign = policies.still_to_sign(proposal) if pending else []
     signed = (
         policies.approvals(proposal)
         if pending and decided
@@ -119,7 +121,8 @@ def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
     # The pane refreshes itself, and a button must never come to mean something else under a finger.
     read = request.GET.get("read") or proposal.digest
     may_decide, undo = user in could_sign, proposal.definition.undo
-    undoing = proposal.undos.filter(state__in=LIVE).first() if proposal.is_reversible else None
+    undoing = selectors.undoing(proposal) if proposal.is_reversible else None
+    case = selectors.case_of(proposal)
     return {
         "proposal": proposal,
         "policy": policy,
@@ -130,7 +133,7 @@ def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
         and undo.target.describe(proposal.arguments),
         "earlier": selectors.earlier_executions(proposal),
         "decisions": decided,
-        "comments": proposal.comments.select_related("author"),
+        "comments": selectors.comments_on(proposal.pk),
         "signed": signed,
         "missing": policy.quorum - signed,
         "could_sign": could_sign,
@@ -150,8 +153,8 @@ def _pane(request: Request, proposal: Proposal | None) -> dict[str, Any]:
         and selectors.may_undo(user, proposal),
         "undoing": undoing,
         "next_step": next(iter(policy.steps[proposal.step + 1 :]), None),
-        "case": proposal.case,
-        "sees_case": bool(proposal.case and rights.sees(user, proposal.case.queue_id)),
-        "evidence": Evidence(proposal.case, user) if proposal.case else None,
+        "case": case,
+        "sees_case": bool(case and rights.sees(user, case.queue_id)),
+        "evidence": Evidence(case, user) if case else None,
         "lines": timeline.latest(ENTRIES_SHOWN, "proposal", [proposal.pk]),
     }
