@@ -18,6 +18,8 @@ from trail import services as trail
 from trail.events import Event
 
 SETUP_SALT = "first administrator"
+# The whole list would load every view, which doubles the time of a command.
+OWN_URLS = "accounts.urls"
 
 
 def require_person(user: User) -> None:
@@ -34,7 +36,7 @@ def needs_setup() -> bool:
 
 
 def setup_path() -> str:
-    return reverse("setup", args=[signing.dumps("", salt=SETUP_SALT)])
+    return reverse("setup", OWN_URLS, args=[signing.dumps("", salt=SETUP_SALT)])
 
 
 def setup_link_is_live(token: str) -> bool:
@@ -104,7 +106,7 @@ def invite(user: User, *, actor: User | None = None, admin: bool = False) -> str
 
 def password_path(user: User) -> str:
     uid = urlsafe_base64_encode(str(user.pk).encode())
-    return reverse("set-password", args=[uid, default_token_generator.make_token(user)])
+    return reverse("set-password", OWN_URLS, args=[uid, default_token_generator.make_token(user)])
 
 
 @transaction.atomic

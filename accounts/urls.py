@@ -4,7 +4,7 @@ from django.urls import include, path
 
 from accounts import views
 
-urlpatterns = [
+pages = [
     path("login/", allauth.login, name="account_login"),
     path("logout/", LogoutView.as_view(), name="account_logout"),
     path("confirm/", allauth.reauthenticate, name="account_reauthenticate"),
@@ -14,3 +14,4 @@ urlpatterns = [
     path("password/", views.ChangePassword.as_view(), name="change-password"),
     path("password/<uidb64>/<token>/", views.SetPassword.as_view(), name="set-password"),
 ]
+urlpatterns = [path("accounts/", include(pages))]

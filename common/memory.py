@@ -5,14 +5,15 @@ import time
 COLLECT_SECONDS = 20
 
 
-def collect_seldom() -> None:
-    """An import or a batch makes many objects that last. Python would stop often to walk them."""
-    gc.set_threshold(50_000, 10, 10)
+def while_loading() -> None:
+    """Imports make objects that last, and walking them would take a fifth of a command's time."""
+    gc.set_threshold(1_000_000)
 
 
 def settle() -> None:
     """Once a process has loaded its code, which need never be walked again."""
-    collect_seldom()
+    # A batch, too, makes many objects that last.
+    gc.set_threshold(50_000, 10, 10)
     gc.freeze()
 
 

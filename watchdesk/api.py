@@ -9,7 +9,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.deprecation import MiddlewareMixin
 from django.views.decorators.csrf import csrf_exempt
-from ninja import NinjaAPI
+from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.openapi.schema import OpenAPISchema
 
@@ -42,7 +42,12 @@ class Api(NinjaAPI):
         return super().get_openapi_schema()
 
 
-api = Api(title="Watchdesk", version="1", auth=UserBearer(), parser=LimitedParser())
+class Docs(Swagger):
+    # django-ninja is no installed app here, for which it would fetch the scripts from a CDN.
+    template_cdn = str(settings.NINJA / "templates" / Swagger.template)
+
+
+api = Api(title="Watchdesk", version="1", docs=Docs(), auth=UserBearer(), parser=LimitedParser())
 api.add_router("", triage)
 api.add_router("", team)
 api.add_router("", requests)

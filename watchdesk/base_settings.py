@@ -1,6 +1,7 @@
 """The settings that a real desk, the demo and the tests share."""
 
 import os
+from importlib.util import find_spec
 from pathlib import Path
 
 from django.utils.log import CallbackFilter
@@ -8,6 +9,8 @@ from django.utils.log import CallbackFilter
 PACKAGE = Path(__file__).parent
 # The wheel carries templates/, static/ and locale/ in the package; a checkout has them beside it.
 ROOT = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+# For the API's docs. As an installed app, it would be imported by every command and worker.
+NINJA = Path(str(getattr(find_spec("ninja"), "origin", ""))).parent
 
 DEMO = False
 PUBLIC_URL = ""
@@ -54,7 +57,6 @@ INSTALLED_APPS = [
     "allauth.socialaccount",
     "django_htmx",
     "guardian",
-    "ninja",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -77,7 +79,7 @@ ROOT_URLCONF = "watchdesk.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [ROOT / "templates"],
+        "DIRS": [ROOT / "templates", NINJA / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "builtins": [
@@ -98,7 +100,7 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ROOT / "static"]
+STATICFILES_DIRS = [ROOT / "static", NINJA / "static"]
 WHITENOISE_USE_FINDERS = True
 
 AUTH_USER_MODEL = "accounts.User"

@@ -49,7 +49,7 @@ def main() -> None:
 
         print(version("watchdesk"))
         return
-    memory.collect_seldom()
+    memory.while_loading()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # The database and the secret key are for their owner alone.
     os.umask(0o077)

@@ -11,7 +11,7 @@ urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("healthz/web", healthz, {"web_only": True}),
     path("metrics", metrics, name="metrics"),
-    path("accounts/", include("accounts.urls")),
+    path("", include("accounts.urls")),
     path("upload/assets/", upload_assets, name="upload-assets"),
     path("accounts/sso/", include("watchdesk.sso.urls")),
     path("admin/", include("watchdesk.admin.urls")),

@@ -23,6 +23,7 @@ from common import memory
 from common.polling import KEEP_WAITING
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "watchdesk.settings")
+memory.while_loading()
 django_application = get_wsgi_application()
 # Loads the views now, so that the first request does not wait for them.
 reverse("healthz")
