@@ -29,6 +29,10 @@ def next_for(user: User, most: int) -> list[Audit]:
     return _next(*_remit(user), clock.now(), most=most)
 
 
+def awaits(audit: Audit, user: User) -> bool:
+    return bool(_if_waiting(audit.pk, *_remit(user), clock.now()))
+
+
 def number_for(user: User, most: int) -> int:
     return len(_waiting_ids(*_remit(user), clock.now(), most=most))
 
@@ -112,6 +116,13 @@ def _next(
     queue_ids: Collection[int], own: Collection[str], now: datetime, *, most: int
 ) -> QuerySet[Audit]:
     return _waiting(queue_ids, own, now).select_related("case").only(*IN_A_ROW)[:most]
+
+
+@replanned
+def _if_waiting(
+    id: int, queue_ids: Collection[int], own: Collection[str], now: datetime
+) -> QuerySet[Audit, int]:
+    return _waiting(queue_ids, own, now).filter(pk=id).values_list("pk", flat=True)
 
 
 @replanned

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.utils.translation import gettext
 
-from accounts.models import User
+from accounts.models import User, users_by_id
 from common import clock
 from common.errors import Conflict, Invalid
 from common.text import spell_duration, storable, written
@@ -48,7 +48,8 @@ def assign(
     with selectors.answering(case_id, actor) as case:
         selectors.require_open(case)
         selectors.require_current(case, actor, version)
-        owner = rights.workers_in(case.queue_id).filter(username=storable(to)).first()
+        owner_id = rights.worker_ids(case.queue_id).get(storable(to))
+        owner = users_by_id([owner_id]).get(owner_id)
         if owner is None:
             raise Invalid(
                 gettext("to: nobody named {to!r} works in the queue {queue}.").format(

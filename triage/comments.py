@@ -18,8 +18,8 @@ def comment(case_id: int, *, actor: User, text: str) -> Case:
     # A name may end a sentence.
     names = {each for name in MENTION.findall(text)[:50] for each in (name, name.rstrip(".-"))}
     with selectors.changing(case_id, actor) as case:
-        named = rights.workers_in(case.queue_id).filter(username__in=names)
-        told = sorted({*named.values_list("pk", flat=True), *filter(None, [case.claimed_by_id])})
+        workers = rights.worker_ids(case.queue_id) if names else {}
+        told = sorted(filter(None, {*map(workers.get, names), case.claimed_by_id}))
         trail.record(lifecycle.entry(Event.CASE_COMMENT, case, actor=actor, why=text, told=told))
         if case.claimed_by_id == actor.pk and not case.snoozed_until:
             return claims.claim(case_id, actor=actor)

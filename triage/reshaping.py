@@ -145,7 +145,7 @@ def move(
             raise Invalid(
                 gettext("queue: there is no other queue named {queue!r}.").format(queue=queue)
             )
-        workers = set(rights.workers_in(to.pk).values_list("pk", flat=True))
+        workers = set(rights.worker_ids(to.pk).values())
         if not workers:
             raise Conflict(
                 gettext("Nobody works in {to}, so nobody would see the case there.").format(to=to)

@@ -57,6 +57,16 @@ def workers_in(queue_id: int) -> QuerySet[User]:
     return people_in(queue_id, Role.ANALYST, Role.SUPERVISOR)
 
 
+def worker_ids(queue_id: int) -> dict[str, int]:
+    """By user name."""
+    return dict(_worker_ids(queue_id=queue_id))
+
+
+@prepared
+def _worker_ids(*, queue_id: int) -> QuerySet[User, tuple[str, int]]:
+    return workers_in(queue_id).values_list("username", "pk")
+
+
 def supervised_by(user: User) -> list[Queue]:
     return _holding(user, Role.SUPERVISOR)
 

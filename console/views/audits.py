@@ -28,7 +28,7 @@ def audits(request: Request, id: int | None = None) -> HttpResponse:
     queues = _supervised(request)
     waiting = sample.next_for(request.user, LISTED)
     audit = _audit(queues, id or waiting[0].pk) if id or waiting else None
-    if audit and audit not in waiting and not _is_theirs(request, audit):
+    if audit and audit not in waiting and not sample.awaits(audit, request.user):
         return redirect("case", audit.case_id)
     answered = Audit.objects.filter(queue__in=queues, answered_at__isnull=False)
     context = {
@@ -52,7 +52,7 @@ def answer(request: Request, id: int) -> HttpResponse:
     verdict = request.POST.get("do", "")
     if verdict not in Verdict.values:
         raise Invalid(gettext("Choose a verdict."))
-    if not _is_theirs(request, audit):
+    if not sample.awaits(audit, request.user):
         raise Conflict(
             gettext(
                 "This audit is not yours to answer: it has been answered, its case is open "
@@ -89,10 +89,6 @@ def _supervised(request: Request) -> list[Queue]:
     if queues := rights.supervised_by(request.user):
         return queues
     raise Forbidden(gettext("Audits are for a queue's supervisors."))
-
-
-def _is_theirs(request: Request, audit: Audit) -> bool:
-    return sample.waiting_for(request.user).filter(pk=audit.pk).exists()
 
 
 def _audit(queues: list[Queue], id: int) -> Audit:

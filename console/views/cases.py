@@ -1,5 +1,4 @@
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -140,8 +139,7 @@ def split(request: Request, id: int) -> HttpResponse:
 def _perform(request: Request, before: Case) -> tuple[Case, bool]:
     """The case as it then stands, and whether the deed was done."""
     try:
-        with transaction.atomic():
-            case, said = deeds.perform(before.pk, request.user, request.POST)
+        case, said = deeds.perform(before.pk, request.user, request.POST)
     except Conflict as refusal:
         case = selectors.one(request.user, before.pk)
         # Someone else has closed it. That is no reason to stop, unless a note would be lost.
