@@ -8,7 +8,7 @@ from standardwebhooks import Webhook
 from agents import pipeline
 from common import health, secrets
 from common.models import Lane
-from console.models import Delivery
+from console.models import Delivery, Notice
 from console.notify import heartbeat, locks, news
 from tests.helpers import rule
 
@@ -254,6 +254,22 @@ def test_a_message_that_is_never_taken_holds_up_no_other(desk, target):
     desk.work()
 
     assert (len(target.calls), Delivery.objects.filter(due_at=None).count()) == (2, 2)
+
+
+def test_news_that_another_worker_spread_first_is_not_told_again(desk, monkeypatch):
+    desk.propose()
+    told = []
+
+    def overtake(name):
+        monkeypatch.setattr(locks, "reverse", lambda name: None)
+        news.spread()
+        told.extend(Notice.objects.order_by("pk"))
+
+    monkeypatch.setattr(locks, "reverse", overtake)
+    news.spread()
+
+    assert told
+    assert list(Notice.objects.order_by("pk")) == told
 
 
 def test_the_views_are_loaded_before_news_takes_the_write_lock(committed_desk, monkeypatch):

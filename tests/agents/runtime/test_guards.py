@@ -150,6 +150,45 @@ def test_a_case_that_cannot_be_started_holds_up_no_other(
     reaches_a_person(bad)
 
 
+def before_the_lock(monkeypatch, change):
+    """Lets `change` happen once, while a run's opening is being put together."""
+    changes = [change]
+
+    def for_case(case):
+        while changes:
+            changes.pop()()
+
+    monkeypatch.setattr(search, "for_case", for_case)
+
+
+def test_a_run_is_told_of_an_alert_that_came_while_it_was_being_started(desk, claude, monkeypatch):
+    case = desk.alert()
+    before_the_lock(monkeypatch, lambda: desk.alert(description="And again"))
+    claude.will(finish())
+
+    assert desk.think(case).reason == "finished"
+    assert claude.asked[0].result("case")["data"]["alerts"] == 2
+
+
+def test_a_case_that_is_answered_while_it_is_being_started_gets_no_run(desk, claude, monkeypatch):
+    case = desk.alert()
+    before_the_lock(monkeypatch, lambda: desk.verdict(case, "noise"))
+
+    assert desk.think(case) is None
+
+
+def test_a_case_waits_if_another_takes_the_last_place_meanwhile(desk, claude, monkeypatch):
+    first, asked_for = desk.alert("One", severity="high"), desk.alert("Two")
+    monkeypatch.setattr(starting, "AT_ONCE", 1)
+    before_the_lock(monkeypatch, lambda: working.investigate(asked_for.pk, actor=desk.user("ana")))
+    claude.otherwise = finish()
+
+    working.step()
+
+    assert Run.objects.get().case == asked_for
+    assert desk.think(first).reason == "finished"
+
+
 @pytest.mark.any_size
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL plans by a table's size.")
 def test_an_idle_sweep_reads_only_the_cases_that_changed(desk):
