@@ -10,7 +10,7 @@ from django.db import connections
 
 def rows(sql: str, parameters: Sequence[Any], *, keep_plan: bool = True) -> list[Any]:
     """What a SELECT finds."""
-    db = connections["default"]
+    db: Any = connections["default"]
     if not _is_ready(db):
         with db.cursor() as cursor:
             cursor.execute(sql, parameters)
@@ -23,7 +23,7 @@ def rows(sql: str, parameters: Sequence[Any], *, keep_plan: bool = True) -> list
 
 def changed(sql: str, parameters: Sequence[Any], *, keep_plan: bool = True) -> int:
     """How many rows a statement wrote."""
-    db = connections["default"]
+    db: Any = connections["default"]
     # SQLite's cursor stands in line for the writer's place.
     if db.vendor == "sqlite" or not _is_ready(db):
         with db.cursor() as cursor:

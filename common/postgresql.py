@@ -60,7 +60,7 @@ class Statements:
         self.numbers = count()
 
     def run(self, sql: str, parameters: Sequence[Any], keep_plan: bool) -> Result:
-        line = self.connection.pgconn
+        line: Any = self.connection.pgconn
         values = self.writer.dump_sequence(parameters, [PyFormat.TEXT] * len(parameters))
         types = [WIDENED.get(oid, oid) for oid in self.writer.types or ()]
         if (key := (sql, *types)) not in self.known:

@@ -16,6 +16,7 @@ from triage.models.cases import IS_TAKEN_BACK
 from triage.vocabulary import Verdict
 
 WITHHELD = "Withheld until you have answered its audit."
+IN_TURN = ("ready_at", "pk")
 IN_A_ROW = "drawn_at ready_at case__title case__severity case__entities".split()
 
 
@@ -26,7 +27,8 @@ def waiting_for(user: User) -> QuerySet[Audit]:
 
 def next_for(user: User, most: int) -> list[Audit]:
     """The first of `waiting_for`, with enough of each case to name it."""
-    return _next(*_remit(user), clock.now(), most=most)
+    ids = _waiting_ids(*_remit(user), clock.now(), most=most)
+    return _in_rows(ids) if ids else []
 
 
 def awaits(audit: Audit, user: User) -> bool:
@@ -108,14 +110,13 @@ def _owed(queue_ids: Collection[int], own: Collection[str]) -> QuerySet[Audit]:
 
 
 def _waiting(queue_ids: Collection[int], own: Collection[str], now: datetime) -> QuerySet[Audit]:
-    return _owed(queue_ids, own).filter(ready_at__lte=now).order_by("ready_at", "pk")
+    return _owed(queue_ids, own).filter(ready_at__lte=now).order_by(*IN_TURN)
 
 
-@replanned
-def _next(
-    queue_ids: Collection[int], own: Collection[str], now: datetime, *, most: int
-) -> QuerySet[Audit]:
-    return _waiting(queue_ids, own, now).select_related("case").only(*IN_A_ROW)[:most]
+@prepared
+def _in_rows(ids: Collection[int]) -> QuerySet[Audit]:
+    audits = Audit.objects.filter(pk__among=ids).select_related("case")
+    return audits.only(*IN_A_ROW).order_by(*IN_TURN)
 
 
 @replanned

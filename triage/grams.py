@@ -6,6 +6,7 @@ The databases' own indexes cannot: PostgreSQL's reads every match before it give
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any
 from zlib import crc32
 
@@ -80,10 +81,20 @@ def _looked_up(blocks: list[SearchBlock], words: Sequence[str]) -> Iterator[tupl
     found = read(newest.pk * GRAMS + gram for gram in asked)
     sample = {gram: found.get(newest.pk * GRAMS + gram, Ids()) for gram in asked}
     yield Ids.intersection(*sample.values()), newest.first
-    rarest, many = sorted(asked, key=lambda gram: len(sample[gram]))[:RAREST], GROWTH
+    rarest, many = list(islice(_most_telling(sample), RAREST)), GROWTH
     while older:
         some, older, many = older[:many], older[many:], many * GROWTH
         yield _with_all(rarest, [block.pk for block in some]), some[-1].first
+
+
+def _most_telling(sample: dict[int, Ids]) -> Iterator[int]:
+    """Next is the gram that leaves the fewest rows. Those of one word mostly come together."""
+    rest = sorted(sample, key=lambda gram: len(sample[gram]))
+    left = sample[rest[0]]
+    while rest:
+        sizes = [left.intersection_cardinality(sample[gram]) for gram in rest]
+        yield (gram := rest.pop(sizes.index(min(sizes))))
+        left = left & sample[gram]
 
 
 def _asked(word: str) -> set[int]:
