@@ -1,3 +1,4 @@
+from collections.abc import Collection
 from string import Template
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from django.utils.translation import gettext
 from django.views.decorators.http import require_GET, require_POST
 
 from common.errors import Invalid, NotFound
+from common.prepared import replanned
 from common.text import storable
 from console.pages import Request, base_url, number, signed_in
 from triage import listening, rights, selectors
@@ -34,7 +36,8 @@ def sources(request: Request) -> HttpResponse:
     waiting = selectors.dead_letters(request.user)
     counts = dict(waiting.values_list("source").annotate(Count("pk")))
     listed = [
-        (s, listening.last_seen(s), counts.get(s.pk)) for s in _visible(request).order_by("name")
+        (s, listening.last_seen(s), counts.get(s.pk))
+        for s in _of_queues(rights.ids_of(request.user))
     ]
     return render(
         request, "console/sources.html", {"sources": listed, **_letters(request, waiting)}
@@ -125,15 +128,23 @@ def letter_of(request: Request, id: int) -> DeadLetter:
 
 
 def source_named(request: Request, name: str) -> Source:
-    source = _visible(request).filter(name=storable(name)).first()
+    source = next(iter(_named(storable(name), rights.ids_of(request.user))), None)
     if source is None:
         raise NotFound(gettext("Your queues have no source named {name!r}.").format(name=name))
     return source
 
 
-def _visible(request: Request) -> QuerySet[Source]:
-    own = Source.objects.filter(queue__in=rights.queues_of(request.user), is_active=True)
+def _visible(queue_ids: Collection[int]) -> QuerySet[Source]:
+    own = Source.objects.filter(queue__among=queue_ids, is_active=True).order_by("name")
     return listening.with_last_alert(own.select_related("queue"))
+
+
+_of_queues = replanned(_visible)
+
+
+@replanned
+def _named(name: str, queue_ids: Collection[int]) -> QuerySet[Source]:
+    return _visible(queue_ids).filter(name=name)
 
 
 def _letters(request: Request, waiting: QuerySet[DeadLetter]) -> dict[str, object]:

@@ -1,14 +1,16 @@
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
 from django.contrib.humanize.templatetags.humanize import intcomma
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext
 from django.views.decorators.http import require_http_methods
 
 from common.errors import Forbidden, Invalid, Refusal, TooLarge
+from common.prepared import prepared
 from console import uploads
 from console.pages import Request, signed_in
 from triage import histories, loading, requests, rights
@@ -52,7 +54,7 @@ def page(request: Request, status: int = 200, **context: object) -> HttpResponse
 def _choices(request: Request) -> dict[str, tuple[str, Loader]]:
     queues = [queue for queue in rights.supervised_by(request.user) if queue.is_active]
     choices: dict[str, tuple[str, Loader]] = {}
-    for source in Source.objects.filter(queue__in=queues, is_active=True).order_by("name"):
+    for source in _sources([queue.pk for queue in queues]):
         choices[f"alerts:{source}"] = (
             gettext("Alerts from {source}").format(source=source),
             partial(_alerts, source),
@@ -72,6 +74,11 @@ def _choices(request: Request) -> dict[str, tuple[str, Loader]]:
             partial(_history, None),
         )
     return choices
+
+
+@prepared
+def _sources(queue_ids: Collection[int]) -> QuerySet[Source]:
+    return Source.objects.filter(queue__among=queue_ids, is_active=True).order_by("name")
 
 
 def _forbidden(request: Request, path: Path) -> list[str]:

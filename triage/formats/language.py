@@ -70,7 +70,8 @@ class MappingSpec(Spec):
 
     @model_validator(mode="after")
     def it_can_be_read_back(self) -> Self:
-        if len(self.text()) > TEXT_LIMIT:
+        # YAML is slow to write, and spends at most ten characters where JSON has one.
+        if 10 * len(self.model_dump_json()) > TEXT_LIMIT and len(self.text()) > TEXT_LIMIT:
             raise ValueError(f"a mapping may be {TEXT_LIMIT:,} characters")
         return self
 
