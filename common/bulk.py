@@ -25,7 +25,7 @@ JSONB_VERSION = b"\x01"
 # Setting up a COPY costs as much as sending so many rows as JSON.
 FEW = 20
 NOT_IN_JSON = {"bytea", "interval"}
-EACH_ROW, THE_ROW = "FROM jsonb_array_elements(%s::jsonb) r", "FROM CAST(%s AS jsonb) r"
+EACH_ROW = "FROM jsonb_array_elements(%s::jsonb) r"
 
 
 def insert(
@@ -154,9 +154,7 @@ def _execute(
     db = connections["default"]
     sql = statement(model, fields, on_conflict, db.vendor)
     if db.vendor == "postgresql":
-        if len(rows) == 1:
-            return direct.changed(sql.replace(EACH_ROW, THE_ROW), [_as_json(rows[0])])
-        # The plan of an update of many depends on the table's size, so it is not kept.
+        # The plan of an update depends on the table's size, so it is not kept.
         return direct.changed(sql, [_as_json(rows)], keep_plan=statement is _insert)
     adapted = list(map(list, rows))
     for index, adapt in _adapters(model, fields):

@@ -40,7 +40,7 @@ MANY_ENTITIES, MANY_NEIGHBOURS = 6, 8
 HELPERS = (0, 3, 6, team.MOST_HELPERS)
 # A worker's threads would all look at the same cases.
 _looking = Lock()
-_facts = attrgetter(*(field.attname for field in Case._meta.concrete_fields))
+_facts = attrgetter("queue.investigate_when", *(f.attname for f in Case._meta.concrete_fields))
 # Stores a run whose opening is ready. Call it in `changing_cases()`.
 type Plan = Callable[[], Run]
 
@@ -50,9 +50,10 @@ def start_next() -> bool:
     with _looking:
         if _all_are_at_work() or not (seen := _first_in_line()) or model.pause():
             return False
+        cast = roles.cast()
         plans: dict[int, tuple[Case, Plan | None]] = {}
         for case in seen:
-            plans[case.pk] = case, (plan := _tried(case, partial(_plan, case)))
+            plans[case.pk] = case, (plan := _tried(case, partial(_plan, case, cast)))
             if plan:
                 break
         with lifecycle.changing_cases():
@@ -60,7 +61,7 @@ def start_next() -> bool:
             for case in _still_changed({case.queue_id for case in seen}, plans):
                 before, plan = plans[case.pk]
                 if _facts(case) != _facts(before):
-                    plan = _tried(case, partial(_plan, case))
+                    plan = _tried(case, partial(_plan, case, cast))
                 if plan and _all_are_at_work():
                     break
                 done.append((0, case.pk))
@@ -183,10 +184,9 @@ def _tried[Made](case: Case, job: Callable[[], Made]) -> Made | None:
         return None
 
 
-def _plan(case: Case) -> Plan | None:
+def _plan(case: Case, cast: Mapping[str, Role]) -> Plan | None:
     if not triggers.wakes(case, case.queue) or len(_unasked(case.pk)) >= UNASKED_RUNS_A_CASE:
         return None
-    cast = roles.cast()
     if not second_opinion.is_for(case):
         return _investigation(case, cast)
     role = cast[second_opinion.ROLE.name]

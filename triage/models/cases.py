@@ -28,9 +28,9 @@ from triage.vocabulary import (
 # For keys that are written with each alert or case. What they point at is never deleted, and
 # PostgreSQL's check would lock that row and cost as much as the insert.
 UNCHECKED: dict[str, Any] = {"db_index": False, "db_constraint": False}
-# Misses are counted from an index of these alone.
 # It had closed automatically, and a person has opened it again.
 IS_TAKEN_BACK = Q(closed_at__isnull=True, sampled_closer__gt="")
+# Misses are counted from an index of these alone.
 MISSES_BY = "queue started_at verdict closings sampled_on sampled_closer audit_chance".split()
 # Its closer had to earn the right. SQLite would not match an IN to an index's condition.
 IS_EARNED = Q(*(("reason_code", code.value) for code in EARNED), _connector=Q.OR)

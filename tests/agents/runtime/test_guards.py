@@ -1,8 +1,10 @@
+from unittest.mock import patch
+
 import pytest
 from django.core.management import call_command
 from django.db import connection
 
-from agents import working
+from agents import roles, working
 from agents.investigator import starting
 from agents.models import Run, Spend
 from agents.runbooks import search
@@ -175,6 +177,22 @@ def test_a_case_that_is_answered_while_it_is_being_started_gets_no_run(desk, cla
     before_the_lock(monkeypatch, lambda: desk.verdict(case, "noise"))
 
     assert desk.think(case) is None
+
+
+def test_a_trigger_that_is_narrowed_meanwhile_starts_no_run(desk, claude, monkeypatch):
+    case = desk.alert()
+    before_the_lock(monkeypatch, lambda: desk.change_queue(investigate_when="false"))
+
+    assert desk.think(case) is None
+
+
+def test_a_fault_of_the_whole_desk_costs_no_case_its_run(desk, claude, monkeypatch):
+    case = desk.alert()
+    claude.will(finish())
+    with patch.object(roles, "cast", side_effect=KeyError), pytest.raises(KeyError):
+        working.step()
+
+    assert desk.think(case).reason == "finished"
 
 
 def test_a_case_waits_if_another_takes_the_last_place_meanwhile(desk, claude, monkeypatch):

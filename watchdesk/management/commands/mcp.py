@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser
 
+from common import memory
 from common.errors import Refusal
 from watchdesk import mcp_server, supervisor
 
@@ -18,6 +19,7 @@ class Command(BaseCommand):
         parser.add_argument("--host", default="127.0.0.1")
 
     def handle(self, *args: Any, url: str, host: str, port: int | None, **options: Any) -> None:
+        memory.settle()
         if port:
             supervisor.require_free(host, port)
             server = mcp_server.build(url.rstrip("/"), token=None)
