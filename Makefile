@@ -42,10 +42,10 @@ requirements:
 .venv/installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c $(IS_RECENT)
 	@test -x $(BIN)/pip && $(BIN)/python -c $(IS_RECENT) 2>/dev/null || $(PYTHON) -m venv --clear .venv
-	$(BIN)/pip install -q -r requirements.txt
+	$(BIN)/pip install -q --no-deps -r requirements.txt
 	$(BIN)/pip install -q --no-deps -e .
 	@touch $@
 
 .venv/dev-installed: .venv/installed requirements-dev.txt
-	$(BIN)/pip install -q -r requirements-dev.txt
+	$(BIN)/pip install -q --no-deps -r requirements-dev.txt
 	@touch $@

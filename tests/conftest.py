@@ -1,11 +1,13 @@
 import os
 import shutil
 from datetime import UTC, datetime
+from unittest.mock import patch
 
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import Permission
 from django.contrib.contenttypes.models import ContentType
+from django.core.management.commands import migrate
 from django.db import connection
 from hypothesis import HealthCheck, settings
 
@@ -16,6 +18,7 @@ from tests.live.desk import free_port
 from tests.target import Mailbox, Target
 from trail import copies
 from triage import sampling
+from watchdesk import schema
 
 settings.register_profile(
     "seeded",
@@ -53,6 +56,20 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.write_line(
             "Ran on SQLite only. Set TEST_DATABASE_URL and TEST_REDIS_URL for PostgreSQL and Redis."
         )
+
+
+@pytest.fixture(scope="session")
+def django_db_use_migrations():
+    """The tables are made as a new desk's are. tests/watchdesk/test_schema.py has the slow way."""
+    handle = migrate.Command.handle
+
+    def after_creating(*arguments, **options):
+        if not connection.introspection.table_names():
+            schema._create()
+        return handle(*arguments, **options)
+
+    with patch.object(migrate.Command, "handle", after_creating):
+        yield True
 
 
 @pytest.fixture(scope="session")

@@ -31,15 +31,22 @@ def shape():
     return sorted(map(str, found))
 
 
-@pytest.mark.django_db
-def test_a_new_desk_has_the_schema_that_the_migrations_make(tmp_path):
-    desk = LiveDesk(tmp_path)
+def shape_after(folder, *commands):
+    folder.mkdir()
+    desk = LiveDesk(folder)
     desk.env["PYTHONPATH"] = str(ROOT)
     code = f"import json, {__name__} as here; print(json.dumps(here.shape()))"
     try:
-        desk.run("trail", "verify")
-        made = json.loads(desk.run("shell", "--no-imports", "-c", code).stdout)
+        for command in commands:
+            desk.run(*command.split())
+        return json.loads(desk.run("shell", "--no-imports", "-c", code).stdout)
     finally:
         desk.close()
 
-    assert made == shape()
+
+# The mark has CI run it on PostgreSQL too.
+@pytest.mark.django_db
+def test_a_new_desk_has_the_schema_that_the_migrations_make(tmp_path):
+    made = shape_after(tmp_path / "new", "trail verify")
+
+    assert made == shape_after(tmp_path / "migrated", "migrate", "createcachetable")
