@@ -100,10 +100,40 @@ def around_miss(missed: Case) -> str:
 
 def closed_near_miss(around: str) -> QuerySet[Case]:
     """What must be reopened, whatever the agents say."""
-    queue_id, closer, key, since, until, newest_id = json.loads(around)
-    near = Q(first_seen__lte=datetime.fromisoformat(until)) | Q(key=key)
-    closed = _auto_closed_since(queue_id, datetime.fromisoformat(since))
-    return closed.filter(near, sampled_closer=closer, pk__lte=newest_id)
+    return _near_miss(*_bounds(around))
+
+
+def those_near_miss(around: str, case_ids: Collection[int]) -> list[int]:
+    return _among_near_miss(case_ids, *_bounds(around))
+
+
+def _bounds(around: str) -> tuple[int, str, str, datetime, datetime, int]:
+    queue_id, closer, key, *times, newest_id = json.loads(around)
+    since, until = map(datetime.fromisoformat, times)
+    return queue_id, closer, key, since, until, newest_id
+
+
+def _near_miss(
+    queue_id: int, closer: str, key: str, since: datetime, until: datetime, newest_id: int
+) -> QuerySet[Case]:
+    near = Q(first_seen__lte=until) | Q(key=key)
+    return _auto_closed_since(queue_id, since).filter(
+        near, sampled_closer=closer, pk__lte=newest_id
+    )
+
+
+@replanned
+def _among_near_miss(
+    ids: Collection[int],
+    queue_id: int,
+    closer: str,
+    key: str,
+    since: datetime,
+    until: datetime,
+    newest_id: int,
+) -> QuerySet[Case, int]:
+    near = _near_miss(queue_id, closer, key, since, until, newest_id)
+    return near.filter(pk__among=ids).values_list("pk", flat=True)
 
 
 def _auto_closed_since(queue_id: int, moment: datetime) -> QuerySet[Case]:

@@ -48,8 +48,7 @@ class Standings:
         """The closed cases that the review of a miss has yet to reopen."""
         found: set[int] = set()
         for miss in _misses_in_review() if self._closed_ids else []:
-            near = neighbours.closed_near_miss(miss).filter(pk__among=self._closed_ids)
-            found.update(near.values_list("pk", flat=True))
+            found.update(neighbours.those_near_miss(miss, self._closed_ids))
         return found
 
     def is_under_attack(self, case: Case) -> bool:
