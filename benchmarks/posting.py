@@ -47,7 +47,6 @@ class Poster:
         yield self.form("/requests/ID/", "a reply", text="A blue one.")
 
     def on_config(self) -> Jobs:
-        """A review is rolled back, after which psycopg prepares every statement again."""
         new = "/admin/config/users/item/"
         yield self._answered(new, "to review", "ada", name=UNUSED)
         yield self.form(new, "to apply", "ada", name=AS_SHOWN, reviewed=AS_SHOWN)
