@@ -2,15 +2,15 @@
 
 import logging
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
 from typing import Any
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError
 from orjson import Fragment
 
 from agents.contracts import Agent, Answer
 from agents.models import Finding, Status
 from common import bulk, clock, tracing
+from common.locks import shielded
 from triage.models import Case
 
 logger = logging.getLogger(__name__)
@@ -24,8 +24,7 @@ class Failure(Answer):
 
 def ask(agent: Agent[Any], cases: Sequence[Case]) -> dict[int, Answer]:
     try:
-        # Only a transaction needs shielding from a failed query, and on SQLite one is a lock.
-        with transaction.atomic() if connection.in_atomic_block else nullcontext():
+        with shielded():
             inputs = agent.gather(cases)
     except InterfaceError, OperationalError:
         raise

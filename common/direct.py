@@ -1,8 +1,9 @@
 """Runs SQL that is asked all the time. Through a cursor, most of its cost would be the cursor."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 from django.db import connections
@@ -33,6 +34,11 @@ def changed(sql: str, parameters: Sequence[Any], *, keep_plan: bool = True) -> i
         return int(db.statements.run(sql, parameters, keep_plan).changed)
 
 
+def with_marks(sql: str, marks: Iterator[str], *, percent: str = "%") -> str:
+    """Each `%s` becomes the next of `marks`, and each `%%` becomes `percent`."""
+    return re.sub("%[s%]", lambda found: next(marks) if found[0] == "%s" else percent, sql)
+
+
 def _is_ready(db: Any) -> bool:
     """Else Django has first to connect or to log, or psycopg has statements under way."""
     db.validate_no_broken_transaction()
@@ -44,4 +50,4 @@ def _is_ready(db: Any) -> bool:
 
 @lru_cache(maxsize=1_000)
 def _for_sqlite(sql: str) -> str:
-    return re.sub("%[s%]", lambda mark: "?" if mark[0] == "%s" else "%", sql)
+    return with_marks(sql, repeat("?"))

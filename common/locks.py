@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from zlib import crc32
 
 from django.db import connections, transaction
@@ -23,3 +23,8 @@ def exclusive(name: str) -> Iterator[None]:
             yield
         finally:
             held.pop()
+
+
+def shielded() -> AbstractContextManager[None]:
+    """Shields a transaction from a failed query. It begins none: on SQLite one is a lock."""
+    return transaction.atomic() if connections["default"].in_atomic_block else nullcontext()

@@ -1,6 +1,5 @@
 """How each connection to PostgreSQL is set up, and the statements that it keeps."""
 
-import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import count
@@ -9,6 +8,8 @@ from typing import Any, NamedTuple
 from psycopg import Connection, errors, postgres, pq
 from psycopg.abc import Buffer
 from psycopg.adapt import Loader, PyFormat, Transformer
+
+from common.direct import with_marks
 
 SETTINGS = [
     "set_config('DateStyle', 'ISO', false)",
@@ -38,8 +39,7 @@ class Result(NamedTuple):
 
 class Statement:
     def __init__(self, sql: str, connection: Connection[Any]) -> None:
-        places = count(1)
-        numbered = re.sub("%[s%]", lambda mark: f"${next(places)}" if mark[0] == "%s" else "%", sql)
+        numbered = with_marks(sql, map("${}".format, count(1)))
         self.sql, self.name = numbered.encode(), b""
         self.reader, self.has_loaders = Transformer(connection), False
 

@@ -10,7 +10,6 @@ Keyword arguments reach it as they are, and each set of them makes another state
 """
 
 import inspect
-import re
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
 from functools import wraps
@@ -81,8 +80,7 @@ class Statement:
         sql, parameters = compiler.as_sql()
         self.blanks = [each for each in parameters if isinstance(each, Blank)]
         # A kept plan can use a partial index only if it sees the constants.
-        marks = (self._mark(each) for each in parameters)
-        self.sql = re.sub("%[s%]", lambda mark: next(marks) if mark[0] == "%s" else "%%", sql)
+        self.sql = direct.with_marks(sql, map(self._mark, parameters), percent="%%")
         converters = compiler.get_converters([each[0] for each in compiler.select])
         compiler.get_converters = lambda _: converters
         compiler.execute_sql = lambda *_, **__: [self.found.pop()]

@@ -2,12 +2,11 @@
 
 import logging
 from collections.abc import Callable, Collection, Mapping
-from contextlib import nullcontext
 from functools import partial
 from operator import attrgetter
 from threading import Lock
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from accounts.models import User
@@ -21,6 +20,7 @@ from agents.runtime.role import Role
 from agents.second_opinion import agent as second_opinion
 from agents.tools import builtin
 from common import bulk
+from common.locks import shielded
 from common.prepared import prepared, replanned
 from triage import context, lifecycle
 from triage.models import Case, Queue
@@ -174,8 +174,7 @@ def _unasked(case_id: int) -> QuerySet[Run, int]:
 def _tried[Made](case: Case, job: Callable[[], Made]) -> Made | None:
     """A case on which `job` fails would otherwise stay first in line for ever."""
     try:
-        # Only a transaction needs shielding from a failed query, and on SQLite one is a lock.
-        with transaction.atomic() if connection.in_atomic_block else nullcontext():
+        with shielded():
             return job()
     except InterfaceError, OperationalError:
         raise
