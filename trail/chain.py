@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db.models import QuerySet
 
 from common import bulk, clock
 from common.locks import exclusive
+from common.prepared import replanned
 from trail import copies, hashing, signing
 from trail.models import Checkpoint, Seal, Unsealed
 
@@ -24,7 +26,7 @@ HOUR = slice(len("2027-01-31T23"))
 
 def seal() -> None:
     """Chain every entry that is waiting, and bring this machine's copy up to date."""
-    while Unsealed.objects.exists():
+    while _unsealed(most=1):
         with exclusive("sealer"):
             _seal_batch()
             transaction.on_commit(_copy)
@@ -33,8 +35,17 @@ def seal() -> None:
 
 
 def end() -> tuple[int, str]:
-    last = Seal.objects.order_by("position").values_list("position", "hash").last()
-    return last or (0, hashing.GENESIS)
+    return next(iter(_last_seal()), (0, hashing.GENESIS))
+
+
+@replanned
+def _last_seal() -> QuerySet[Seal, tuple[int, str]]:
+    return Seal.objects.order_by("-position").values_list("position", "hash")[:1]
+
+
+@replanned
+def _unsealed(*, most: int) -> QuerySet[Unsealed, tuple[int, str]]:
+    return Unsealed.objects.order_by("pk").values_list("pk", "digest")[:most]
 
 
 @contextmanager
@@ -66,7 +77,7 @@ def _seal_if_able() -> None:
 
 def _seal_batch() -> None:
     position, head = before = end()
-    waiting = dict(Unsealed.objects.order_by("pk").values_list("pk", "digest")[:BATCH])
+    waiting = dict(_unsealed(most=BATCH))
     Unsealed.objects.filter(pk__among=waiting).delete()
     # Only meddling puts a sealed entry back in line. It must not hold up those behind it.
     for entry_id in Seal.objects.filter(entry__among=waiting).values_list("entry", flat=True):
@@ -86,7 +97,7 @@ def _seal_batch() -> None:
 
 
 def _next_number(before: tuple[int, str], position: int, at: str) -> int:
-    newest = Checkpoint.objects.order_by("number").values().last()
+    newest = copies.stored()
     number = newest["number"] if newest else 0
     if before != ((newest["position"], newest["hash"]) if newest else (0, hashing.GENESIS)):
         # A new signature must not vouch for a chain that was meddled with. The gap shows it.

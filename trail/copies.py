@@ -9,10 +9,13 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from common.files import replacing
+from common.prepared import replanned
 from common.text import canonical
 from trail import signing
 from trail.models import Checkpoint, Seal
@@ -35,10 +38,10 @@ def newest() -> Statement | None:
 
 
 def catch_up() -> None:
-    if _stored() in (None, newest()):
+    if stored() in (None, newest()):
         return
     with _locked():
-        old, new = newest(), _stored()
+        old, new = newest(), stored()
         if not new or new == old or not signing.holds("checkpoint", new, signing.trusted_keys()):
             return
         if old and not _is_superseded(old, new):
@@ -53,9 +56,14 @@ def add(checkpoints: Iterable[Statement]) -> None:
         _append(each for each in checkpoints if canonical(each) not in known)
 
 
-def _stored() -> Statement | None:
-    stored = Checkpoint.objects.order_by("number").values().last()
-    return dict(stored) if stored else None
+def stored() -> Statement | None:
+    """The database's newest."""
+    return next(iter(_last_stored()), None)
+
+
+@replanned
+def _last_stored() -> QuerySet[Checkpoint, Any]:
+    return Checkpoint.objects.order_by("-number").values()[:1]
 
 
 def _is_superseded(old: Statement, new: Statement) -> bool:

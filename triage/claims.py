@@ -1,13 +1,15 @@
 """Who has a case in hand, and when it comes back: claims, assignment, snoozing and their timers."""
 
 from collections import Counter
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext
 
 from accounts.models import User, users_by_id
 from common import clock
 from common.errors import Conflict, Invalid
+from common.prepared import replanned
 from common.text import spell_duration, storable, written
 from trail import services as trail
 from trail.events import Event
@@ -31,7 +33,7 @@ def claim(case_id: int, *, actor: User, take_over: bool = False, lasting: bool =
                 )
             )
         lasting = lasting or case.verdict == Verdict.REAL or (is_mine and not case.claimed_until)
-        lifecycle.attend(case, actor.pk, lasting=lasting)
+        lifecycle.attend(case, actor, lasting=lasting)
         if is_mine:
             lifecycle.save([case])
         else:
@@ -112,11 +114,10 @@ def snooze(
 def keep_time() -> bool:
     """Act on one batch of the timers that have run out, and say whether there was any."""
     now = clock.now()
-    due = Case.objects.filter(wake_at__lte=now).order_by("wake_at")
-    if not due.exists():
+    if not _first_due(now):
         return False
     with lifecycle.changing_cases():
-        cases, entries = list(due.prefetch_related("queue")[:BATCH]), []
+        cases, entries = list(_due(now).prefetch_related("queue")[:BATCH]), []
         late: Counter[int] = Counter()
         for case in cases:
             if case.snoozed_until and case.snoozed_until <= now:
@@ -133,6 +134,15 @@ def keep_time() -> bool:
             entries.append(trail.draft(Event.ESCALATED_CASES, queue_id=queue_id, number=number))
         trail.record(*entries)
     return True
+
+
+def _due(now: datetime) -> QuerySet[Case]:
+    return Case.objects.filter(wake_at__lte=now).order_by("wake_at")
+
+
+@replanned
+def _first_due(now: datetime) -> QuerySet[Case, int]:
+    return _due(now).values_list("pk", flat=True)[:1]
 
 
 def _wake(case: Case, actor: User | None, note: str = "") -> trail.Draft:

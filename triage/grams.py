@@ -49,7 +49,7 @@ class Index:
 
     @cached_property
     def changed(self) -> Ids:
-        return Ids(_changed(self.table._meta.db_table, self.last))
+        return Ids(changed(self.table._meta.db_table, self.last))
 
     def candidates(self, words: Sequence[str], before: int = LAST_ID) -> Iterator[Ids]:
         """The rows that may have all the words, in sets that are each older than the last."""
@@ -134,8 +134,9 @@ def _between(after: int, before: int, word: str, *, table: Table, most: int) -> 
 
 
 @prepared
-def _changed(table: str, last: int) -> QuerySet[ChangedText, int]:
-    return ChangedText.objects.filter(table=table, row__lte=last).values_list("row", flat=True)
+def changed(table: str, last: int, *, only_erased: bool = False) -> QuerySet[ChangedText, int]:
+    rows = ChangedText.objects.filter(table=table, row__lte=last)
+    return (rows.filter(is_erased=True) if only_erased else rows).values_list("row", flat=True)
 
 
 @prepared

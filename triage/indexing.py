@@ -10,14 +10,15 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Length
 from pyroaring import BitMap64 as Ids
 
 from common import bulk, wake
 from common.locks import exclusive
+from common.prepared import prepared, replanned
 from triage import grams
 from triage.grams import GRAMS, Table
 from triage.models import Case, ChangedText, MoreText, SearchBlock, SearchPosting
@@ -68,7 +69,7 @@ def shed_erased() -> None:
 def _extend(table: Table) -> bool:
     """If enough rows wait, add them to the last block, or to a new one if that is full."""
     name = table._meta.db_table
-    block = SearchBlock.objects.filter(table=name).order_by("first").last()
+    block = next(iter(_last_block(name)), None)
     end = block.last if block else 0
     if _reach(table, end + 1, WAITING, WAITING_CHARACTERS).is_open:
         return False
@@ -81,13 +82,23 @@ def _extend(table: Table) -> bool:
 
 
 def _reach(table: Table, first: int, rows: int, characters: int) -> Reach:
-    sizes = table.objects.filter(pk__gte=first).values_list("pk", Length("search_text"))
     last = first - 1
-    for last, size in sizes.order_by("pk")[:rows]:
+    for last, size in _sizes(first, table=table, most=rows):
         rows, characters = rows - 1, characters - size
         if not rows or characters <= 0:
             return Reach(last, is_open=False)
     return Reach(last, is_open=True)
+
+
+@prepared
+def _last_block(table: str) -> QuerySet[SearchBlock]:
+    return SearchBlock.objects.filter(table=table).order_by("-first")[:1]
+
+
+@replanned
+def _sizes(first: int, *, table: Table, most: int) -> QuerySet[Any, tuple[int, int]]:
+    sizes = table.objects.filter(pk__gte=first).values_list("pk", Length("search_text"))
+    return sizes.order_by("pk")[:most]
 
 
 def _outdated(table: Table) -> SearchBlock | None:
@@ -95,13 +106,17 @@ def _outdated(table: Table) -> SearchBlock | None:
 
 
 def _with_erased(table: Table) -> SearchBlock | None:
-    return _with_most_changes(table, above=0, is_erased=True)
+    return _with_most_changes(table, above=0, only_erased=True)
 
 
-def _with_most_changes(table: Table, *, above: int, **kind: bool) -> SearchBlock | None:
+def _with_most_changes(
+    table: Table, *, above: int, only_erased: bool = False
+) -> SearchBlock | None:
     index = grams.Index(table)
-    changes = ChangedText.objects.filter(table=table._meta.db_table, row__lte=index.last, **kind)
-    if len(rows := list(changes.values_list("row", flat=True))) <= above:
+    if (
+        len(rows := grams.changed(table._meta.db_table, index.last, only_erased=only_erased))
+        <= above
+    ):
         return None
     firsts = sorted(block.first for block in index.blocks)
     ((first, _),) = Counter(firsts[bisect_right(firsts, row) - 1] for row in rows).most_common(1)

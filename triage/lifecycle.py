@@ -63,9 +63,9 @@ def start_clock(case: Case) -> None:
     case.awaits_response, case.is_late = not case.lead_id, False
 
 
-def attend(case: Case, owner_id: int | None, *, lasting: bool = True) -> None:
+def attend(case: Case, owner: User | None, *, lasting: bool = True) -> None:
     """A person has the case in hand, which stops its clock."""
-    case.claimed_by_id, case.snoozed_until = owner_id, None
+    case.claimed_by, case.snoozed_until = owner, None
     case.claimed_until = None if lasting else clock.now() + case.queue.claim_lasts
     case.awaits_response = case.is_late = False
 

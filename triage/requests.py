@@ -125,14 +125,29 @@ def status(request: Request) -> str:
     return "in_progress" if request.case.claimed_by_id else "received"
 
 
-def unrouted() -> QuerySet[Request]:
+def unrouted(most: int) -> list[Case]:
+    """The cases of the oldest, each with its request."""
     # Not a join: SQLite takes an empty table for a large one, and would walk all the cases.
-    return Request.objects.filter(routed_at=None).prefetch_related("case").order_by("pk")
+    if not (waiting := _oldest_unrouted(most=most)):
+        return []
+    cases = {case.pk: case for case in _cases_among([each.pk for each in waiting])}
+    for each in waiting:
+        each.case = cases[each.pk]
+    return [each.case for each in waiting]
+
+
+def _unrouted() -> QuerySet[Request]:
+    return Request.objects.filter(routed_at=None).order_by("pk")
+
+
+@replanned
+def _oldest_unrouted(*, most: int) -> QuerySet[Request]:
+    return _unrouted()[:most]
 
 
 @replanned
 def _unrouted_among(ids: Collection[int]) -> QuerySet[Request]:
-    return unrouted().prefetch_related(None).filter(pk__among=ids)
+    return _unrouted().filter(pk__among=ids)
 
 
 @replanned
@@ -163,7 +178,7 @@ def follow(advice: dict[int, Advice]) -> None:
 
 
 def release_unrouted(made_before: datetime) -> None:
-    if late := [each.pk for each in unrouted()[:500] if each.case.started_at < made_before]:
+    if late := [case.pk for case in unrouted(500) if case.started_at < made_before]:
         follow(dict.fromkeys(late, Advice(reason=Guard.LATE.label)))
 
 

@@ -59,7 +59,7 @@ def merge(case_id: int, others: Mapping[int, int | None], *, actor: User) -> tup
         _lead(lead, members)
         lead.claimed_version = lead.version = 1 + max(each.version for each in (lead, *members))
         is_real = lead.verdict == Verdict.REAL
-        lifecycle.attend(lead, (is_real and lead.claimed_by_id) or actor.pk, lasting=is_real)
+        lifecycle.attend(lead, (is_real and lead.claimed_by) or actor, lasting=is_real)
         for each in joining:
             each.lead, each.changes = lead, 0
             _lead(each, [])
@@ -84,7 +84,7 @@ def split_off(case_id: int, *, actor: User) -> Case:
         _lead(lead, list(lead.members.exclude(pk=case.pk)))
         if not case.is_closed:
             lifecycle.put_in_queue(case)
-            lifecycle.attend(case, actor.pk)
+            lifecycle.attend(case, actor)
         for each in lead, case:
             each.guard = "" if each.guard == Guard.MERGED else each.guard
         lifecycle.save([lead, case])
@@ -115,7 +115,7 @@ def split(case_id: int, series: Collection[str], *, actor: User) -> Case:
         apart = grouping.set_apart(case, leaving)
         apart.is_near_a_miss = case.is_near_a_miss
         lifecycle.put_in_queue(apart)
-        lifecycle.attend(apart, actor.pk)
+        lifecycle.attend(apart, actor)
         case.version, case.memo = case.version + 1, {}
         lifecycle.save([case, apart])
         trail.record(
@@ -150,7 +150,7 @@ def move(
             raise Conflict(
                 gettext("Nobody works in {to}, so nobody would see the case there.").format(to=to)
             )
-        owner_id = case.claimed_by_id if case.verdict == Verdict.REAL else None
+        owner = case.claimed_by if case.verdict == Verdict.REAL else None
         cases, was = verdicts.with_members(case), case.queue_id
         if any(each.sampled_closer for each in cases):
             raise Conflict(
@@ -160,8 +160,8 @@ def move(
         left = [_moved(each, actor, note, to) for each in cases]
         for each in cases:
             _rehome(each, to)
-        if owner_id in workers:
-            lifecycle.attend(case, owner_id)
+        if owner and owner.pk in workers:
+            lifecycle.attend(case, owner)
         lessons.learn(cases)
         bulk.save(cases, ["queue_id", "pattern", "key"])
         lifecycle.save(cases)

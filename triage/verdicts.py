@@ -71,7 +71,7 @@ def undo(case_id: int, *, actor: User) -> Case:
             audits.take_back(each)
             _forget_verdict(each)
             lifecycle.put_in_queue(each)
-            lifecycle.attend(each, actor.pk if each is case else None, lasting=each is not case)
+            lifecycle.attend(each, actor if each is case else None, lasting=each is not case)
         _save_answers(cases, entries)
         autonomy.after_undo(cases, said_at=said_at)
     return case
@@ -119,7 +119,7 @@ def reopen(case_id: int, *, actor: User, note: str = "") -> Case:
             raise Conflict(gettext("Answer its audit first, with a verdict. Real reopens it."))
         cases = with_members(case)
         entries = [lifecycle.entry(Event.CASE_REOPENED, c, actor=actor, why=note) for c in cases]
-        _put_back(cases, actor.pk, entries)
+        _put_back(cases, actor, entries)
     return case
 
 
@@ -130,13 +130,13 @@ def hand_back(case_id: int, fallback: User, unless_closed_before: datetime, why:
     if case.closed_at and case.closed_at < unless_closed_before:
         return
     may_own = not fallback.is_service and rights.works(fallback, case.queue_id)
-    owner_id = case.claimed_by_id or (fallback.pk if may_own else None)
+    owner = case.claimed_by or (fallback if may_own else None)
     cases, entries = with_members(case), []
     for each in cases:
         event = Event.CASE_REOPENED if each.is_closed else Event.CASE_QUEUED
         each.queued_at = each.snoozed_until = None
         entries += [lifecycle.entry(event, each, why=why)]
-    _put_back(cases, owner_id, entries)
+    _put_back(cases, owner, entries)
 
 
 def with_members(case: Case) -> list[Case]:
@@ -156,14 +156,14 @@ def _answer(case: Case, verdict: Verdict, actor: User, note: str) -> list[trail.
         if case.is_closed:
             entries.append(lifecycle.entry(Event.CASE_REOPENED, case, actor=actor))
         lifecycle.put_in_queue(case)
-        lifecycle.attend(case, None if case.lead_id else case.claimed_by_id or actor.pk)
+        lifecycle.attend(case, None if case.lead_id else case.claimed_by or actor)
         case.note(Change.REAL)
     else:
         lifecycle.close(case, ReasonCode.VERDICT, f"{actor} called it {verdict}.")
     return entries
 
 
-def _put_back(cases: Sequence[Case], owner_id: int | None, entries: list[trail.Draft]) -> None:
+def _put_back(cases: Sequence[Case], owner: User | None, entries: list[trail.Draft]) -> None:
     """The first is the lead, which alone has an owner."""
     not_real = [case for case in cases if case.verdict != Verdict.REAL]
     for case in not_real:
@@ -171,8 +171,8 @@ def _put_back(cases: Sequence[Case], owner_id: int | None, entries: list[trail.D
     for case in cases:
         gate.hold_if_near_a_miss(case)
         lifecycle.put_in_queue(case)
-    if owner_id:
-        lifecycle.attend(cases[0], owner_id)
+    if owner:
+        lifecycle.attend(cases[0], owner)
     _save_answers(cases, entries)
     lessons.learn(not_real)
 

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -21,6 +22,7 @@ THREADS = {Lane.TRIAGE: 6, Lane.OUTBOUND: 23, Lane.MODEL: 8}
 # These enforce no deadline, and rest while nothing is written. The heartbeat is a write, so a retry
 # or a lease that comes due in a quiet spell waits no longer than one beat.
 AFTER_WRITES = {
+    "agents.follow_proposals",
     "agents.look_up",
     "agents.route",
     "agents.triage",
@@ -30,6 +32,8 @@ AFTER_WRITES = {
     "trail.seal",
     "triage.index",
 }
+# The workers beat together and between two sweeps, so that all their beats rouse each sweep once.
+BEAT_OFFSET_SECONDS = 0.25
 
 
 def run(lane: Lane) -> None:
@@ -49,7 +53,7 @@ def run(lane: Lane) -> None:
         signal.signal(stop, _stop)
     for name in wake.broker.tasks:
         _repeat(partial(_sweep, name, writes.Watch()), SWEEPS[name].every_seconds)
-    _repeat(partial(_beat, lane), health.BEAT_SECONDS)
+    _repeat(partial(_beat, lane), health.BEAT_SECONDS, offset=BEAT_OFFSET_SECONDS)
     memory.stay_level()
     worker.start()
 
@@ -74,13 +78,15 @@ def _beat(lane: Lane) -> None:
     health.beat(lane)
 
 
-def _repeat(job: Callable[[], None], every_seconds: float) -> None:
+def _repeat(job: Callable[[], None], every_seconds: float, *, offset: float = 0) -> None:
+    """On a grid that a machine's workers share. To wake costs an idle desk more than to look."""
+
     def loop() -> None:
         while not wake.stopping.is_set():
             try:
                 job()
             except Exception:
                 logger.exception("A sweep failed, and will run again.")
-            wake.stopping.wait(every_seconds)
+            wake.stopping.wait(every_seconds - (time.monotonic() - offset) % every_seconds)
 
     threading.Thread(target=loop, daemon=True).start()

@@ -18,7 +18,7 @@ BATCH = 50
 
 def step() -> bool:
     """Route one batch, and say whether there was any."""
-    if not (cases := [request.case for request in requests.unrouted()[:BATCH]]):
+    if not (cases := requests.unrouted(BATCH)):
         return False
     try:
         agent.study()

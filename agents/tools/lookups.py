@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Q, QuerySet
@@ -15,7 +15,7 @@ from agents.tools.base import Scope, groups_of
 from agents.tools.specs import ToolSpec
 from common import bulk, clock
 from common.errors import NotFound
-from common.prepared import prepared
+from common.prepared import prepared, replanned
 from common.wake import wake
 from triage import lifecycle, rights, rules
 from triage.models import Case, Lookup, Queue, Sighting
@@ -89,17 +89,21 @@ def refresh(case: Case, *, actor: User, tool: str, entity: str) -> None:
     _ask([(offers[0], case)], actor.username)
 
 
+@replanned
+def _next_due(now: datetime, busy: Collection[str]) -> QuerySet[Lookup]:
+    due = Lookup.objects.filter(due_at__lte=now).exclude(tool__among=busy)
+    # Someone is waiting for those that have an asker.
+    return due.order_by("-asker", "due_at")[:1]
+
+
 def fetch_next() -> bool:
     """Make one lookup that is due, and say whether there was any."""
     now = clock.now()
-    due = Lookup.objects.filter(due_at__lte=now)
-    if not due.exists():
+    if not _next_due(now, ()):
         return False
     specs, calls = ToolSpec.all(), calling.under_way()
-    due = due.exclude(tool__in=[n for n, spec in specs.items() if calls[n] >= spec.concurrency])
-    # Someone is waiting for those that have an asker.
-    lookup = due.order_by("-asker", "due_at").first()
-    if lookup is None:
+    busy = [name for name, spec in specs.items() if calls[name] >= spec.concurrency]
+    if (lookup := next(iter(_next_due(now, busy)), None)) is None:
         return False
     if not Lookup.objects.filter(pk=lookup.pk, due_at=lookup.due_at).update(due_at=now + LEASE):
         return True

@@ -1,7 +1,7 @@
 """Sends what waits to go out: at least once, in order for each receiver, and storms as digests."""
 
 import logging
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.contrib.humanize.templatetags.humanize import intcomma
@@ -13,6 +13,7 @@ from django.utils.translation import gettext, ngettext
 from accounts.models import User
 from common import clock
 from common.errors import Conflict
+from common.prepared import replanned
 from common.text import shorten, storable
 from common.wake import wake
 from console import languages
@@ -54,15 +55,19 @@ def add(way: Way, to: Channel | User, subject: str, body: str, *, page: Page | N
 def send_next() -> bool:
     """Make one attempt, and say whether there was any to make."""
     now = clock.now()
-    due = Delivery.objects.filter(line=OuterRef("pk"), due_at__lte=now)
-    line = Line.objects.filter(Exists(due), held_until__lte=now).order_by("held_until").first()
-    if line is None:
+    if (line := next(iter(_next_line(now)), None)) is None:
         return False
     if Line.objects.filter(pk=line.pk, held_until=line.held_until).update(held_until=now + LEASE):
         wake("console.deliver")
         _send(line)
         line.save()
     return True
+
+
+@replanned
+def _next_line(now: datetime) -> QuerySet[Line]:
+    due = Delivery.objects.filter(line=OuterRef("pk"), due_at__lte=now)
+    return Line.objects.filter(Exists(due), held_until__lte=now).order_by("held_until")[:1]
 
 
 def dead_letters(user: User) -> QuerySet[Delivery]:

@@ -1,3 +1,6 @@
+import threading
+from types import SimpleNamespace
+
 import pytest
 from django.db import connection
 
@@ -48,3 +51,26 @@ def test_a_task_that_the_broker_delivers_again_has_no_second_effect(desk, target
         desk.wait(hours=1)
 
     assert (len(target.calls), desk.proposal(proposal)["state"]) == (1, "succeeded")
+
+
+def test_timers_keep_to_one_grid_however_long_a_job_takes(monkeypatch):
+    now, began, over = [100.3], [], threading.Event()
+
+    def job():
+        began.append(now[0])
+        now[0] += [0.1, 7.2, 0, 0][len(began) - 1]
+
+    class Stopping:
+        def is_set(self):
+            return len(began) == 4 and not over.set()
+
+        def wait(self, seconds):
+            now[0] += seconds
+
+    monkeypatch.setattr(wake, "stopping", Stopping())
+    monkeypatch.setattr(worker, "time", SimpleNamespace(monotonic=lambda: now[0]))
+
+    worker._repeat(job, 5, offset=0.25)
+
+    assert over.wait(10)
+    assert began == pytest.approx([100.3, 105.25, 115.25, 120.25])
