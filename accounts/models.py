@@ -5,6 +5,7 @@ from django.db import models
 
 from common import clock
 from common.prepared import prepared
+from common.quick import QuickModel
 
 # Where a list of groups says who may do something, this name stands for Watchdesk's own agents.
 AGENTS = "agents"
@@ -27,7 +28,7 @@ class Scope(models.TextChoices):
     EXPORT = "export", "Export cases, the trail and the auditor's pack"
 
 
-class User(AbstractUser):
+class User(AbstractUser, QuickModel):
     """`username` is the config's `name`. An administrator is a Django superuser."""
 
     first_name = None  # type: ignore[assignment]

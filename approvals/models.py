@@ -44,7 +44,7 @@ class Channel(models.TextChoices):
     TOKEN = "token"
 
 
-class Action(models.Model):
+class Action(QuickModel):
     name = models.CharField(max_length=100, unique=True)
     queue = models.ForeignKey(Queue, models.PROTECT, related_name="actions")
     # JSON kept as text, so that the arguments keep the order in which they were declared.

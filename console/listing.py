@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from accounts.models import User, users_by_id
 from common import clock
-from common.prepared import LAST_ID, replanned
+from common.prepared import LAST_ID, prepared, replanned
 from console import filters
 from console.navigation import in_line
 from console.pages import Request, number
@@ -158,11 +158,11 @@ class Listing:
     def cases(self) -> QuerySet[Case]:
         return search.matching(self._unsearched, self.query)
 
-    def first(self, most: int, *conditions: Q, after: Case | None = None) -> QuerySet[Case]:
+    def first(self, most: int, *conditions: Q) -> QuerySet[Case]:
         """Begins with the first `most` of `cases` that meet the conditions."""
         cases = self._unsearched.filter(*conditions)
         if self.order == BY_AGE:
-            return search.newest(cases, self.query, most, after.pk if after else LAST_ID)
+            return search.newest(cases, self.query, most)
         return search.matching(cases, self.query)
 
     @cached_property
@@ -181,10 +181,13 @@ class Listing:
         return found
 
     def _filtered(self) -> list[Case]:
+        if self.order == BY_AGE:
+            before = self.after.pk if self.after else LAST_ID
+            return _rows(search.newest_ids(self._unsearched, self.query, PAGE + 1, before))
         found: list[Case] = []
         for stretch in _beyond(self.after, self.order) if self.after else [Q()]:
             if room := PAGE + 1 - len(found):
-                found += self.first(room, stretch, after=self.after).only(*IN_A_ROW)[:room]
+                found += self.first(room, stretch).only(*IN_A_ROW)[:room]
         return found
 
     @property
@@ -220,6 +223,11 @@ def _in_tab(tab: str, viewer_id: int) -> Q:
 
 def _free(viewer_id: int, busy: Collection[int]) -> Q:
     return Q(Q(claimed_by=None) | Q(claimed_by=viewer_id), ~Q(pk__among=busy), verdict="")
+
+
+@prepared
+def _rows(ids: Collection[int]) -> QuerySet[Case]:
+    return search.with_ids(ids).only(*IN_A_ROW)
 
 
 @replanned

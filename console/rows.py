@@ -12,13 +12,21 @@ from django.utils.translation import gettext, ngettext
 from accounts.models import User
 from approvals.models import Proposal
 from common.prepared import prepared
+from common.text import shorten
 from console import times
 from console.listing import Listing
-from console.markup import html
+from console.markup import html, joined
 from console.words import word
 from triage.conditions import SEVERITIES
 from triage.models import Case
 from triage.vocabulary import Criticality, ReasonCode, Severity, State
+
+
+def listed(listing: Listing) -> SafeString:
+    return joined(
+        t'<li id="row-{case.pk}">{drawn(listing, case, worst)}</li>'
+        for case, worst in with_worst(listing.rows)
+    )
 
 
 def drawn(listing: Listing, case: Case, worst: Severity | None) -> SafeString:
@@ -78,6 +86,17 @@ def proposal(each: Proposal) -> SafeString:
   <span class="row-meta"><span class="entity">{each.action} · {each.proposer}</span></span>
   <span class="row-side"><span class="tag {each.state}">{word(each.state)}</span></span>
 </a>""")
+
+
+def on_a_case(proposals: Sequence[Proposal]) -> SafeString:
+    by = gettext("proposed by %(proposer)s")
+    return joined(
+        t"""<li><span class="tag {each.state}">{word(each.state)}</span> \
+<a href="/approvals/{each.pk}/">{each.effect}</a>
+  <span class="muted">{by % {"proposer": each.proposer}}</span>
+  {each.result and html(t'<p class="why">{shorten(each.result, 300)}</p>')}</li>"""
+        for each in proposals
+    )
 
 
 def outcome(case: Case) -> str:

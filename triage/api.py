@@ -1,8 +1,10 @@
 import re
+from collections.abc import Collection
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import Field, Query, Router, Schema
 from pydantic import AfterValidator, BaseModel, BeforeValidator
@@ -11,9 +13,10 @@ from accounts.models import User
 from accounts.tokens import TokenRequest
 from common.api import Body, require_known_parameters
 from common.errors import Forbidden
-from common.prepared import LAST_ID
+from common.prepared import LAST_ID, prepared
 from common.text import storable
 from triage import audits, claims, search, selectors, verdicts
+from triage.conditions import CRITICALITIES, SEVERITIES
 from triage.intake import bodies, senders, webhook
 from triage.models import Case, Source
 from triage.vocabulary import State, Verdict
@@ -23,6 +26,11 @@ router = Router(tags=["triage"])
 pagerduty = Router()
 PAGE, PAGE_LIMIT = 50, selectors.NEWEST - 1
 CURSOR = "[0-9]{0,18}"
+DESCRIBED = (
+    "source title state alert_count reason reason_code closer guard verdict queue__name severity "
+    "criticality entities first_seen last_seen version claimed_by__username lead respond_by "
+    "snoozed_until"
+).split()
 ANY_BODY: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
 
 
@@ -105,8 +113,8 @@ def describe(case: Case) -> dict[str, Any]:
         "guard": case.guard or None,
         "verdict": case.verdict or None,
         "queue": case.queue.name,
-        "severity": case.get_severity_display(),
-        "criticality": case.get_criticality_display(),
+        "severity": SEVERITIES[case.severity],
+        "criticality": CRITICALITIES[case.criticality],
         "entities": [entity.value for entity in case.entity_list],
         "first_seen": case.first_seen,
         "last_seen": case.last_seen,
@@ -160,19 +168,23 @@ def _respond(reply: webhook.Reply) -> HttpResponse:
 def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]:
     """Newest first. Pass `next` as `cursor` for the following page."""
     require_known_parameters(request, query)
-    cases, before = selectors.visible_cases(request.auth), int(query.cursor or LAST_ID)
-    if not (query.q.split() or request.auth.sees_whole_desk):
-        ids = selectors.newest_ids(request.auth, query.state, before)
-        cases = Case.objects.filter(pk__among=ids[: query.limit + 1])
-    elif query.state:
-        cases = cases.filter(state=query.state)
-    cases = search.newest(cases, query.q, query.limit + 1, before)
-    found = list(cases.prefetch_related("queue", "claimed_by")[: query.limit + 1])
+    before, most = int(query.cursor or LAST_ID), query.limit + 1
+    if query.q.split() or request.auth.sees_whole_desk:
+        cases = selectors.visible_cases(request.auth)
+        cases = cases.filter(state=query.state) if query.state else cases
+        found = _described(search.newest_ids(cases, query.q, most, before))
+    else:
+        found = _described(selectors.newest_ids(request.auth, query.state, before)[:most])
     page = found[: query.limit]
     return {
         "items": for_a_reader(page, request.auth),
         "next": str(page[-1].pk) if len(found) > query.limit else None,
     }
+
+
+@prepared
+def _described(ids: Collection[int]) -> QuerySet[Case]:
+    return search.with_ids(ids).select_related("queue", "claimed_by").only(*DESCRIBED)
 
 
 @router.get("/cases/{id}", response=CaseOut)

@@ -18,6 +18,7 @@ from triage.vocabulary import Verdict
 RECENT = 1_000
 # Real cases are what matters, so they are tried from much further back.
 REAL = 1_000
+SHOWN = "queue title entities verdict state claimed_by last_seen severity".split()
 
 
 @dataclass
@@ -50,10 +51,7 @@ def run(rule: Rule) -> Backtest:
     real = _real(rule.queue_id)
     tried = dict(real + _recent(rule.queue_id))
     condition, result = conditions.compiled(rule.condition), Backtest(len(tried), len(real))
-    cases = Case.objects.only(
-        "queue", "title", "entities", "verdict", "state", "claimed_by", "last_seen", "severity"
-    )
-    all_tried = cases.filter(pk__among=tried)
+    all_tried = _cases(tried)
     known = _inventory(all_tried if condition.reads("asset") else ()), Lookups(all_tried)
 
     def matches_of(which: rules.Which, ids: Collection[int]) -> dict[int, bool]:
@@ -71,7 +69,7 @@ def run(rule: Rule) -> Backtest:
     by_one = matches_of("alerts", left.values())
     by_all = matches_of("cases", [pk for pk in left if by_one.get(pk, True)])
     ids = list(filter(by_all.get, tried))
-    matching = {case.pk: case for case in cases.filter(pk__among=ids)}
+    matching = {case.pk: case for case in _read(ids)}
     inventory = _inventory(matching.values())
     for case in (matching[pk] for pk in ids):
         if gate.bars(inventory.of(case.entity_list), rules.written_for(rule)):
@@ -79,6 +77,13 @@ def run(rule: Rule) -> Backtest:
         else:
             result.closed.append(case)
     return result
+
+
+def _cases(ids: Collection[int]) -> QuerySet[Case]:
+    return Case.objects.filter(pk__among=ids).only(*SHOWN)
+
+
+_read = prepared(_cases)
 
 
 def _not_ruled_out(alert_ids: dict[int, int], condition: conditions.Condition) -> dict[int, int]:

@@ -1,6 +1,6 @@
 """Finds cases by any part of any word in their alerts' titles, entities and descriptions."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
@@ -33,21 +33,27 @@ def matching(cases: QuerySet[Case], query: str) -> QuerySet[Case]:
     return cases.filter(wanted | _is_among(leads))
 
 
-def newest(cases: QuerySet[Case], query: str, most: int, before: int = LAST_ID) -> QuerySet[Case]:
-    """The first `most` of `matching` by falling id, for a cost that follows their number.
+def newest(cases: QuerySet[Case], query: str, most: int) -> QuerySet[Case]:
+    """The first `most` of `matching` by falling id. Of `cases`, it keeps only the filters."""
+    return with_ids(newest_ids(cases, query, most))
 
-    It may give more, so cut it to length. Of `cases`, it keeps only the filters.
-    """
+
+def with_ids(ids: Collection[int]) -> QuerySet[Case]:
+    """Filtered again, a page that lost a case meanwhile would pass for the last."""
+    return Case.objects.filter(pk__among=ids).order_by("-pk")
+
+
+def newest_ids(cases: QuerySet[Case], query: str, most: int, before: int = LAST_ID) -> list[int]:
+    """The highest `most` of `matching`, for a cost that follows their number."""
     cases = (cases.filter(pk__lt=before) if before < LAST_ID else cases).order_by("-pk")
     if not (words := _words(query)):
-        return cases
+        return list(_ids(cases, most=most))
     found = _first(cases, has(words), Index(Case).candidates(words, before), most)
     if len(found) >= most:
         cases = cases.filter(pk__gt=found[-most])
     further = _further(words)
     found |= _first_by_further_text(cases, further, most) | _meeting(cases, Q(), _leads(further))
-    # Filtered again, a page that lost a case meanwhile would pass for the last.
-    return Case.objects.filter(pk__among=found[-most:]).order_by("-pk")
+    return list(found[-most:])
 
 
 def stored(text: str) -> str:

@@ -9,6 +9,7 @@ from accounts.models import User
 from agents.models.findings import Status
 from approvals.models import Proposal
 from common import tracing
+from common.quick import QuickModel
 from triage.models import Case, Queue
 
 # Their indexes leave out the empty ones, for which SQLite would take them to be useless.
@@ -39,7 +40,7 @@ class Ending(models.TextChoices):
     MOOT = "moot", "It is no longer needed, or no longer allowed."
 
 
-class Run(models.Model):
+class Run(QuickModel):
     """One model agent's work on one case. Change one only through `runtime.runs`."""
 
     agent = models.CharField(max_length=100)
@@ -157,7 +158,7 @@ class Kind(models.TextChoices):
     REPLY = "reply"
 
 
-class Step(models.Model):
+class Step(QuickModel):
     """Written once. A run's conversation is rebuilt from these, so none is ever repeated."""
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="steps")

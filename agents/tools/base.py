@@ -4,9 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Self
 
+from django.contrib.auth.models import Group
+from django.db.models import QuerySet
+
 from accounts.models import AGENTS, User
 from agents.models import Run
 from approvals.arguments import check_schema
+from common.prepared import prepared
 from triage import rights
 from triage.models import Case, Queue
 
@@ -86,7 +90,12 @@ def check_input(schema: Schema) -> None:
 
 
 def groups_of(user: User) -> set[str]:
-    return set(user.groups.values_list("name", flat=True))
+    return set(_groups(user.pk))
+
+
+@prepared
+def _groups(user_id: int) -> QuerySet[Group, str]:
+    return Group.objects.filter(user=user_id).values_list("name", flat=True)
 
 
 def takes(**properties: Schema) -> Schema:

@@ -1,4 +1,7 @@
+from collections.abc import Collection
+
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext
@@ -6,11 +9,12 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from common import clock
 from common.errors import Conflict, NotFound
+from common.prepared import LAST_ID, prepared
 from console import rule_form
 from console.pages import Request, number, signed_in
 from triage import backtest, misses, rights, selectors
 from triage import rules as service
-from triage.models import Rule, Standing
+from triage.models import Rule, RuleVersion, Standing
 
 EXAMPLES_LISTED = 8
 
@@ -64,9 +68,7 @@ def edit(request: Request, id: int | None = None) -> HttpResponse:
         "may_edit": may_edit,
         "backtest": result,
         "examples": result.closed[:EXAMPLES_LISTED] if result else [],
-        "versions": rule.versions.select_related("saved_by").order_by("-version")
-        if rule.pk
-        else [],
+        "versions": _versions(rule.pk) if rule.pk else [],
     }
     return render(request, f"console/rule/{'backtest' if request.htmx else 'edit'}.html", context)
 
@@ -108,9 +110,19 @@ def _draft(request: Request) -> Rule:
 
 
 def _rule(request: Request, id: int) -> Rule:
-    rule = Rule.objects.filter(
-        queue__in=rights.queues_of(request.user), pk=id, is_active=True
-    ).first()
-    if rule is None:
+    found = _active(id, rights.ids_of(request.user)) if id <= LAST_ID else []
+    if not found:
         raise NotFound(gettext("There is no rule {id} in your queues.").format(id=id))
-    return rule
+    return found[0]
+
+
+@prepared
+def _active(id: int, queue_ids: Collection[int]) -> QuerySet[Rule]:
+    return Rule.objects.filter(pk=id, queue__among=queue_ids, is_active=True).select_related(
+        "queue"
+    )
+
+
+@prepared
+def _versions(rule_id: int) -> QuerySet[RuleVersion]:
+    return RuleVersion.objects.filter(rule=rule_id).select_related("saved_by").order_by("-version")

@@ -73,7 +73,7 @@ def test_every_page_is_whole_while_cases_arrive_grow_and_are_indexed(desk, monke
             scanned = [pk for pk in listed if all(word in texts[pk] for word in query.split())]
             scanned.sort(reverse=True)
             assert [c.pk for c in search.matching(cases, query).order_by("-pk")] == scanned
-            page = [case.pk for case in search.newest(cases, query, most, before)[:most]]
+            page = search.newest_ids(cases, query, most, before)[::-1]
             assert page == [pk for pk in scanned if pk < before][:most]
     assert {block.table for block in SearchBlock.objects.all()} == {
         "triage_case",

@@ -6,6 +6,7 @@ from django.db import models
 
 from accounts.models import Token, User
 from common import secrets
+from common.quick import QuickModel
 from triage.formats import format_with
 from triage.formats.base import Format
 from triage.vocabulary import Criticality, Severity
@@ -23,7 +24,7 @@ RESPONSE_TIMES = {
 }
 
 
-class Queue(models.Model):
+class Queue(QuickModel):
     name = models.CharField(max_length=100, unique=True)
     window = models.DurationField(default=DEFAULT_WINDOW)
     audit_rate = models.FloatField(default=DEFAULT_AUDIT_RATE)
@@ -59,7 +60,7 @@ class Queue(models.Model):
         return timedelta(seconds=own) if own else RESPONSE_TIMES[severity]  # type: ignore[index]
 
 
-class Source(models.Model):
+class Source(QuickModel):
     name = models.CharField(max_length=100, unique=True)
     format = models.CharField(max_length=100)
     queue = models.ForeignKey(Queue, models.PROTECT, related_name="sources")
