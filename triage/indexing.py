@@ -56,6 +56,14 @@ def step() -> bool:
     return has_written
 
 
+def is_behind() -> bool:
+    """Whether a whole block waits. Less is left for a later turn: adding to one rewrites it."""
+    return any(
+        _outdated(table) or not _reach(table, grams.Index(table).last + 1, ROWS, CHARACTERS).is_open
+        for table in TABLES
+    )
+
+
 def shed_erased() -> None:
     """A block has pieces of an erased row's words until it is written again."""
     # One that is being stored just now may have been read before the erasure.

@@ -22,7 +22,7 @@ def watch_sources() -> None:
 
 @shared_task(name="triage.index")
 def index() -> None:
-    repeat(indexing.step, threads=_indexing)
+    repeat(lambda: indexing.step() and indexing.is_behind(), threads=_indexing)
 
 
 @shared_task(name="triage.refresh_statistics")

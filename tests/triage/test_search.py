@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from agents import pipeline
 from tests.helpers import blocks_of, index_all, while_indexing
-from triage import grams, indexing, search
+from triage import grams, indexing, search, tasks
 from triage.models import Alert, Case, SearchBlock
 
 pytestmark = pytest.mark.by_database
@@ -171,6 +171,22 @@ def test_a_word_in_many_long_texts_is_found_however_old_they_are(desk, monkeypat
 
     for query, cases in ("needle", old), ("rather", new), ("long old", old), ("needle new", []):
         assert list(search.newest(Case.objects.all(), query, 2)[:2]) == cases[::-1][:2], query
+
+
+def test_a_worker_writes_every_whole_block_at_once_and_leaves_the_rest_for_its_next_turn(
+    desk, monkeypatch
+):
+    monkeypatch.setattr(indexing, "ROWS", 3)
+    monkeypatch.setattr(indexing, "WAITING", 1)
+    ids = [desk.alert("Disk", host).pk for host in "abcdefgh"]
+    ends = SearchBlock.objects.order_by("first").values_list("last", flat=True)
+
+    tasks.index.run()
+    assert list(ends.all()) == [ids[2], ids[5]]
+    assert search.matching(Case.objects.all(), "disk").count() == 8
+
+    tasks.index.run()
+    assert list(ends.all()) == [ids[2], ids[5], ids[7]]
 
 
 def test_a_block_of_long_texts_has_fewer_rows(desk, monkeypatch):
