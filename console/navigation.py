@@ -89,7 +89,7 @@ class Navigation:
 
     @cached_property
     def questions(self) -> str:
-        return capped(self.user.requests.filter(awaits_requester=True, case__closed_at=None))
+        return spelled(len(requests.awaiting(self.user.pk, most=COUNT_LIMIT + 1)))
 
     @cached_property
     def dead_letters(self) -> str:

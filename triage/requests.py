@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext
 
 from accounts.models import User
@@ -94,6 +94,20 @@ def own(requester: User, request_id: int) -> Request:
             gettext("You have made no request {request_id}.").format(request_id=request_id)
         )
     return request
+
+
+@prepared
+def latest_of(requester_id: int, *, most: int) -> QuerySet[Request]:
+    mine = Request.objects.filter(requester=requester_id).order_by("-pk")[:most]
+    return Request.objects.filter(pk__in=mine).select_related("case").order_by("-pk")
+
+
+@replanned
+def awaiting(requester_id: int, *, most: int) -> QuerySet[Request, int]:
+    """The ids of those with a question for the requester."""
+    asked = Request.objects.filter(requester=requester_id, awaits_requester=True)
+    is_open = Exists(lifecycle.waiting().filter(pk=OuterRef("pk")))
+    return asked.filter(is_open).values_list("pk", flat=True)[:most]
 
 
 def behind(case_id: int) -> Request | None:
@@ -217,7 +231,8 @@ def _taker(name: str) -> QuerySet[Queue]:
 
 
 def ended_here(case: Case) -> None:
-    """The queue that saw a request through is where it belonged."""
+    """The queue that saw a request through is where it belonged. No question stays open."""
+    bulk.update(Request, ["awaits_requester"], [(False, case.pk)])
     if case.queue.takes_requests:
         _teach(case.request, case.queue)
 

@@ -19,7 +19,7 @@ def requests(request: Request) -> HttpResponse:
         made = service.submit(requester=request.user, text=request.POST.get("text", ""))
         messages.success(request, gettext("Sent. It will find its way to the right people."))
         return redirect("request", made.pk)
-    mine = request.user.requests.select_related("case").order_by("-pk")[:LISTED]
+    mine = service.latest_of(request.user.pk, most=LISTED)
     context = {"mine": [(made, service.status(made)) for made in mine]}
     return render(request, "console/request/new.html", context)
 

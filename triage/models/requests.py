@@ -10,7 +10,7 @@ class Request(models.Model):
     """Someone asking for something. Its case is the work; this is what the requester may see."""
 
     case = models.OneToOneField(Case, models.PROTECT, primary_key=True, related_name="request")
-    requester = models.ForeignKey(User, models.PROTECT, related_name="requests")
+    requester = models.ForeignKey(User, models.PROTECT, db_index=False, related_name="requests")
     text = models.TextField()
     # What the requester would have proposed, as JSON: {"action": ..., "arguments": {...}}.
     prefill_json = models.TextField(default="{}")
@@ -28,7 +28,11 @@ class Request(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["case"], condition=Q(routed_at__isnull=True), name="request_new")
+            models.Index(fields=["case"], condition=Q(routed_at__isnull=True), name="request_new"),
+            models.Index(fields=["requester", "case"], name="request_by"),
+            models.Index(
+                fields=["requester"], condition=Q(awaits_requester=True), name="request_asked"
+            ),
         ]
 
 

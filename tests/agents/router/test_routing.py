@@ -89,6 +89,26 @@ def test_a_request_is_never_closed_as_noise(desk):
     assert (case.state, case.guard) == ("open", "")
 
 
+@pytest.mark.by_database
+def test_a_question_counts_for_its_requester_alone_and_only_until_the_request_is_done(desk):
+    mine, ana = desk.browser("max"), desk.browser("ana")
+    for text in "A chair", "A desk":
+        mine.post("/requests/", {"text": text})
+    acts = [f"/cases/{case.pk}/act/" for case in desk.cases()]
+    for act in acts:
+        ana.post(act, {"do": "ask", "message": "Which?"})
+
+    def counted(browser):
+        return browser.get("/sidebar/").context["nav"].questions
+
+    assert (counted(mine), counted(ana)) == ("2", "")
+    ana.post(acts[0], {"do": "resolve"})
+    assert counted(mine) == "1"
+    assertNotContains(ana.get(acts[0].removesuffix("act/")), "Waiting for the requester")
+    listed = [(made.text, status) for made, status in mine.get("/requests/").context["mine"]]
+    assert listed == [("A desk", "waiting_for_you"), ("A chair", "done")]
+
+
 @pytest.mark.promise(8)
 def test_the_requester_sees_the_status_answers_a_question_and_sees_nothing_else(desk):
     mine = desk.browser("max")
