@@ -34,7 +34,7 @@ PAGES = (
     "/requests/{request}/ /trail/ /trail/?kind=proposal /trail/?who=ana /trail/?case={case} "
     "/exports/ /profile/ /profile/tokens/ /accounts/password/ /accounts/second-factor/ "
     "/accounts/confirm/ /trail/?kind=intake /trail/?kind=audit /trail/?who=ida /healthz "
-    "/healthz/web /runs/{run}/"
+    "/healthz/web /runs/{run}/ /queues/help/ /queues/help/?tab=all&q=proxy /dashboard/help/"
 ).split()
 OF_AN_ADMINISTRATOR = (
     "/people/ /admin/ /admin/start/ /admin/tokens/ /admin/config/queues/ /admin/desk.yaml "
@@ -85,8 +85,8 @@ class Asker:
         desk.apply(MORE_CONFIG)
         desk.run("invite", "ada", "--admin")
         self.desk, self.ana, self.sam = desk, desk.signed_in("ana"), desk.signed_in("sam")
-        newest = "SELECT id FROM triage_case WHERE state = 'open' ORDER BY id DESC LIMIT 900"
-        self.ids = [pk for (pk,) in desk.rows(newest)]
+        newest = "WHERE state = 'open' AND source_id IS NOT NULL ORDER BY id DESC LIMIT 900"
+        self.ids = [pk for (pk,) in desk.rows(f"SELECT id FROM triage_case {newest}")]
         self.case = self.ids.pop()
         self.action = {"action": "act", "reason": "For the benchmark.", "case": self.case}
         self.waiting = [

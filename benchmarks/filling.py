@@ -15,7 +15,8 @@ from benchmarks.harness import Desk, Server, request, send
 # The open cases of the seed. A tenth as many again are closed, and each case has nine alerts.
 SEED = 10_000
 ALERTS_A_CASE = 9
-VERDICTS = 200
+VERDICTS, REQUESTS = 200, 300
+HELP = {"name": "help", "analysts": ["a"], "supervisors": ["s"], "takes_requests": True}
 # A copy's ids begin this far after those of the one before.
 GAP = 1_000_000
 HOSTS = "replace({}, 'host-1-', 'host-' || (k + 1) || '-')"
@@ -38,6 +39,10 @@ COPIES: dict[str, dict[str, str]] = {
     "agents_step": {"id": ID, "run_id": ID},
     "trail_entry": {"id": ID, "case_id": ID},
 }
+OF_REQUESTS: dict[str, dict[str, str]] = {
+    "triage_message": {"id": ID, "request_id": ID},
+    "triage_routingexample": {"id": ID, "request_id": ID},
+}
 OF_PROPOSALS: dict[str, dict[str, str]] = {
     "approvals_proposal": {"id": ID, "case_id": ID, "key": UUID},
     "approvals_proposal_reached": {"id": ID, "proposal_id": ID},
@@ -46,7 +51,7 @@ OF_PROPOSALS: dict[str, dict[str, str]] = {
 }
 
 
-def filled(desk: Desk, open_cases: int) -> Desk:
+def filled(desk: Desk, open_cases: int, *, with_requests: bool = False) -> Desk:
     """The desk must be stopped, and is left so."""
     # With six digits, a step's id needs only `k` before it to be cited in a copy.
     desk.sql(
@@ -56,6 +61,8 @@ def filled(desk: Desk, open_cases: int) -> Desk:
     )
     desk.start()
     seed(desk)
+    if with_requests:
+        _add_requests(desk)
     desk.stop()
     if open_cases >= 2 * SEED:
         _grow(desk, open_cases)
@@ -78,6 +85,20 @@ def seed(desk: Desk) -> None:
             if verdict == "real":
                 ana.post(f"/api/v1/cases/{case['id']}/resolve", json={})
     desk.wait_until_judged()
+    desk.wait_until_investigated()
+
+
+def _add_requests(desk: Desk) -> None:
+    """All of one person, as an integration's would be. Each is sent on, and most are then done."""
+    desk.apply({"queues": [HELP]})
+    ana, sam = desk.signed_in("ana"), desk.signed_in("sam")
+    for number, each in enumerate(islice(traffic.distinct(3), REQUESTS)):
+        made = sam.post("/api/v1/requests", json={"text": f"Please see to the {each.title}."})
+        path = f"/api/v1/cases/{made.json()['id']}"
+        ana.post(f"{path}/route", json={"queue": HELP["name"]}).raise_for_status()
+        ana.post(f"{path}/messages", json={"text": "Which?", "question": True}).raise_for_status()
+        if number % 10:
+            ana.post(f"{path}/resolve", json={}).raise_for_status()
     desk.wait_until_investigated()
 
 
@@ -108,6 +129,8 @@ def _grow(desk: Desk, open_cases: int) -> None:
     with _connected(desk) as db:
         numbers = _numbers(have, copies)
         _copy_tables(db, COPIES, numbers, copies)
+        _copy(db, "triage_request", {"case_id": ID}, numbers, f"case_id < {GAP}")
+        _copy_tables(db, OF_REQUESTS, numbers, copies)
         seeds = f"key IN (SELECT key FROM triage_case WHERE id < {GAP})"
         _copy(db, "triage_tally", {"key": KEY}, numbers, seeds)
         for table, column in ("figure", "cases"), ("closings", "cases"), ("intake", "alerts"):

@@ -79,7 +79,8 @@ def main() -> None:
             desks = []
             for cases in options.cases:
                 desk = stack.enter_context(scratch_desk(scaled=size == "scaled"))
-                desks.append(filling.filled(stack.enter_context(outside.equipped(desk)), cases))
+                stack.enter_context(outside.equipped(desk))
+                desks.append(filling.filled(desk, cases, with_requests=True))
                 filling.add_proposals(desk, "wipe")
             rows = measure(desks)
             apart, left_out = (ONCE, f"{MOST} cases:", HASHED), routes.unasked(desk)
