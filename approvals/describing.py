@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any
 
-from ninja import Field, Schema
+from pydantic import BaseModel, Field
 
 from approvals import policies, selectors
 from approvals.models import Channel, Choice, Proposal, State
@@ -13,7 +13,8 @@ from approvals.targets import Caller
 ProposalState = Annotated[str, Field(json_schema_extra={"enum": list(State.values)})]
 
 
-class DecisionOut(Schema):
+# Not ninja's Schema, or each worker would load django-ninja, and with it Django's test tools.
+class DecisionOut(BaseModel):
     user: str
     decision: Choice
     reason: str
@@ -22,13 +23,13 @@ class DecisionOut(Schema):
     at: datetime
 
 
-class CommentOut(Schema):
+class CommentOut(BaseModel):
     user: str
     text: str
     at: datetime
 
 
-class ProposalOut(Schema):
+class ProposalOut(BaseModel):
     id: int
     state: ProposalState
     effect: str

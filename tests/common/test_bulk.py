@@ -1,10 +1,11 @@
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
+from django.db import connection
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from common import bulk
+from common import bulk, direct
 from common.text import storable
 from triage.models import Case, Lookup, Tally
 
@@ -49,3 +50,16 @@ def test_a_quickly_made_object_is_the_same_as_one_from_its_constructor():
         quick, usual = bulk.new(model, **values), model(**values)
         assert vars(quick) | {"_state": None} == vars(usual) | {"_state": None}
     assert bulk.new(Case).entities is not bulk.new(Case).entities
+
+
+@pytest.mark.by_database
+def test_an_update_keeps_no_plan_that_a_storm_could_outgrow(desk):
+    case = desk.alert()
+    for number in range(10):
+        bulk.update(Case, ["title"], [(f"Disk {number}", case.pk)])
+
+    assert Case.objects.get().title == "Disk 9"
+    if connection.vendor == "postgresql":
+        kept = [sql for (sql,) in direct.rows("SELECT statement FROM pg_prepared_statements", [])]
+        assert any(sql.startswith("INSERT INTO") for sql in kept)
+        assert not [sql for sql in kept if sql.startswith("UPDATE triage_case")]

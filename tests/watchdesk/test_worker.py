@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from types import SimpleNamespace
 
@@ -74,3 +76,13 @@ def test_timers_keep_to_one_grid_however_long_a_job_takes(monkeypatch):
 
     assert over.wait(10)
     assert began == pytest.approx([100.3, 105.25, 115.25, 120.25])
+
+
+def test_a_worker_does_not_load_the_api():
+    code = (
+        "import sys, django; django.setup(); from watchdesk.celery import app; "
+        "app.loader.import_default_modules(); print('console.tasks' in sys.modules, "
+        "'ninja' in sys.modules)"
+    )
+
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "True False\n"
