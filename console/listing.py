@@ -11,9 +11,9 @@ from django.db.models import Q, QuerySet
 from django.utils.functional import Promise
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
-from accounts.models import User, users_by_id
+from accounts.models import User
 from common import clock
-from common.prepared import LAST_ID, prepared, replanned
+from common.prepared import LAST_ID, replanned
 from console import filters
 from console.navigation import in_line
 from console.pages import Request, number
@@ -174,11 +174,7 @@ class Listing:
     def _found(self) -> list[Case]:
         is_plain = not (self.given or self.after)
         found = _top(self.queue.pk, self.viewer.pk, tab=self.tab) if is_plain else self._filtered()
-        owners = users_by_id(case.claimed_by_id for case in found)
-        for case in found:
-            if case.claimed_by_id:
-                case.claimed_by = owners[case.claimed_by_id]
-        return found
+        return selectors.with_owners(found)
 
     def _filtered(self) -> list[Case]:
         if self.order == BY_AGE:
@@ -225,7 +221,7 @@ def _free(viewer_id: int, busy: Collection[int]) -> Q:
     return Q(Q(claimed_by=None) | Q(claimed_by=viewer_id), ~Q(pk__among=busy), verdict="")
 
 
-@prepared
+@replanned
 def _rows(ids: Collection[int]) -> QuerySet[Case]:
     return search.with_ids(ids).only(*IN_A_ROW)
 

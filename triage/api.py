@@ -13,9 +13,9 @@ from accounts.models import User
 from accounts.tokens import TokenRequest
 from common.api import Body, require_known_parameters
 from common.errors import Forbidden
-from common.prepared import LAST_ID, prepared
+from common.prepared import LAST_ID, replanned
 from common.text import storable
-from triage import audits, claims, search, selectors, verdicts
+from triage import audits, claims, rights, search, selectors, verdicts
 from triage.conditions import CRITICALITIES, SEVERITIES
 from triage.intake import bodies, senders, webhook
 from triage.models import Case, Source
@@ -27,8 +27,8 @@ pagerduty = Router()
 PAGE, PAGE_LIMIT = 50, selectors.NEWEST - 1
 CURSOR = "[0-9]{0,18}"
 DESCRIBED = (
-    "source title state alert_count reason reason_code closer guard verdict queue__name severity "
-    "criticality entities first_seen last_seen version claimed_by__username lead respond_by "
+    "source title state alert_count reason reason_code closer guard verdict queue severity "
+    "criticality entities first_seen last_seen version claimed_by lead respond_by "
     "snoozed_until"
 ).split()
 ANY_BODY: dict[str, Any] = {"requestBody": {"content": {"application/json": {"schema": {}}}}}
@@ -172,9 +172,9 @@ def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]
     if query.q.split() or request.auth.sees_whole_desk:
         cases = selectors.visible_cases(request.auth)
         cases = cases.filter(state=query.state) if query.state else cases
-        found = _described(search.newest_ids(cases, query.q, most, before))
+        found = _to_describe(search.newest_ids(cases, query.q, most, before))
     else:
-        found = _described(selectors.newest_ids(request.auth, query.state, before)[:most])
+        found = _to_describe(selectors.newest_ids(request.auth, query.state, before)[:most])
     page = found[: query.limit]
     return {
         "items": for_a_reader(page, request.auth),
@@ -182,9 +182,16 @@ def list_cases(request: TokenRequest, query: Query[CaseQuery]) -> dict[str, Any]
     }
 
 
-@prepared
-def _described(ids: Collection[int]) -> QuerySet[Case]:
-    return search.with_ids(ids).select_related("queue", "claimed_by").only(*DESCRIBED)
+def _to_describe(ids: Collection[int]) -> list[Case]:
+    cases, queues = _listed(ids), {queue.pk: queue for queue in rights.all_queues()}
+    for case in cases:
+        case.queue = queues[case.queue_id]
+    return selectors.with_owners(cases)
+
+
+@replanned
+def _listed(ids: Collection[int]) -> QuerySet[Case]:
+    return search.with_ids(ids).only(*DESCRIBED)
 
 
 @router.get("/cases/{id}", response=CaseOut)

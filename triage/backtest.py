@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from common.prepared import prepared
+from common.prepared import prepared, replanned
 from triage import conditions, gate, rules
 from triage.assets import Inventory
 from triage.lookups import Lookups
@@ -83,7 +83,7 @@ def _cases(ids: Collection[int]) -> QuerySet[Case]:
     return Case.objects.filter(pk__among=ids).only(*SHOWN)
 
 
-_read = prepared(_cases)
+_read = replanned(_cases)
 
 
 def _not_ruled_out(alert_ids: dict[int, int], condition: conditions.Condition) -> dict[int, int]:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext
 
 from accounts.models import User
@@ -96,7 +96,7 @@ def own(requester: User, request_id: int) -> Request:
     return request
 
 
-@prepared
+@replanned
 def latest_of(requester_id: int, *, most: int) -> QuerySet[Request]:
     mine = Request.objects.filter(requester=requester_id).order_by("-pk")[:most]
     return Request.objects.filter(pk__in=mine).select_related("case").order_by("-pk")
@@ -106,8 +106,7 @@ def latest_of(requester_id: int, *, most: int) -> QuerySet[Request]:
 def awaiting(requester_id: int, *, most: int) -> QuerySet[Request, int]:
     """The ids of those with a question for the requester."""
     asked = Request.objects.filter(requester=requester_id, awaits_requester=True)
-    is_open = Exists(lifecycle.waiting().filter(pk=OuterRef("pk")))
-    return asked.filter(is_open).values_list("pk", flat=True)[:most]
+    return asked.values_list("pk", flat=True)[:most]
 
 
 def behind(case_id: int) -> Request | None:

@@ -135,11 +135,11 @@ def _roles_of(user: User) -> list[tuple[Queue, set[str]]]:
     held: dict[int, set[str]] = defaultdict(set)
     for pk, role in _grants(user.pk):
         held[int(pk)].add(role)
-    return [(queue, held[queue.pk] | everywhere) for queue in _queues()]
+    return [(queue, held[queue.pk] | everywhere) for queue in all_queues()]
 
 
 @prepared
-def _queues() -> QuerySet[Queue]:
+def all_queues() -> QuerySet[Queue]:
     return Queue.objects.order_by("name")
 
 

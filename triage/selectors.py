@@ -6,7 +6,7 @@ from itertools import chain
 from django.db.models import QuerySet
 from django.utils.translation import gettext, pgettext
 
-from accounts.models import User
+from accounts.models import User, users_by_id
 from accounts.services import require_person
 from common.errors import Conflict, Invalid, NotFound
 from common.prepared import LAST_ID, prepared
@@ -46,6 +46,15 @@ def _newest_ids(queue_id: int, before: int, *, states: tuple[State, ...]) -> Que
         for state in states
     )
     return first.union(*others)
+
+
+def with_owners(cases: list[Case]) -> list[Case]:
+    """In one more query. Given a join, a planner may read every case of a desk that has grown."""
+    owners = users_by_id(case.claimed_by_id for case in cases)
+    for case in cases:
+        if case.claimed_by_id:
+            case.claimed_by = owners[case.claimed_by_id]
+    return cases
 
 
 def one(user: User, case_id: int) -> Case:

@@ -123,3 +123,16 @@ def test_what_is_not_there_is_a_404_with_a_detail(desk, path):
 def test_a_wrong_method_and_a_missing_body_are_refused_in_words(desk):
     assert desk.call("ana", "/proposals").json()["detail"] == "This call takes POST."
     assert desk.call("ana", "/proposals", b"").json()["detail"] == "body: this is required."
+
+
+def test_a_longer_page_takes_no_more_queries(desk):
+    for host in "abcdef":
+        desk.call("ana", f"/cases/{desk.alert('Disk', host).pk}/claim", {})
+
+    def queries(limit):
+        with CaptureQueriesContext(connection) as asked:
+            items = desk.call("ana", f"/cases?limit={limit}").json()["items"]
+        assert [item["owner"] for item in items] == ["ana"] * limit
+        return len(asked)
+
+    assert queries(6) == queries(1)

@@ -1,6 +1,12 @@
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.conf import settings
 from django.db import migrations, models
+
+
+def end_questions(apps: Apps, editor: object) -> None:
+    asked = apps.get_model("triage", "Request").objects.filter(awaits_requester=True)
+    asked.filter(case__closed_at__isnull=False).update(awaits_requester=False)
 
 
 class Migration(migrations.Migration):
@@ -32,4 +38,5 @@ class Migration(migrations.Migration):
                 name="request_asked",
             ),
         ),
+        migrations.RunPython(end_questions, migrations.RunPython.noop),
     ]

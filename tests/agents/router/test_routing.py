@@ -1,6 +1,8 @@
+from importlib import import_module
 from random import Random
 
 import pytest
+from django.apps import apps
 from pytest_django.asserts import assertContains, assertNotContains
 
 from agents import pipeline
@@ -104,9 +106,13 @@ def test_a_question_counts_for_its_requester_alone_and_only_until_the_request_is
     assert (counted(mine), counted(ana)) == ("2", "")
     ana.post(acts[0], {"do": "resolve"})
     assert counted(mine) == "1"
-    assertNotContains(ana.get(acts[0].removesuffix("act/")), "Waiting for the requester")
     listed = [(made.text, status) for made, status in mine.get("/requests/").context["mine"]]
     assert listed == [("A desk", "waiting_for_you"), ("A chair", "done")]
+
+    # As a desk stored them before this migration.
+    Request.objects.update(awaits_requester=True)
+    import_module("triage.migrations.0013_requests_by_requester").end_questions(apps, None)
+    assert [each.text for each in Request.objects.filter(awaits_requester=True)] == ["A desk"]
 
 
 @pytest.mark.promise(8)
