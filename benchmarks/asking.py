@@ -34,7 +34,8 @@ PAGES = (
     "/requests/{request}/ /trail/ /trail/?kind=proposal /trail/?who=ana /trail/?case={case} "
     "/exports/ /profile/ /profile/tokens/ /accounts/password/ /accounts/second-factor/ "
     "/accounts/confirm/ /trail/?kind=intake /trail/?kind=audit /trail/?who=ida /healthz "
-    "/healthz/web /runs/{run}/ /queues/help/ /queues/help/?tab=all&q=proxy /dashboard/help/"
+    "/healthz/web /runs/{run}/ /queues/help/ /queues/help/?tab=all&q=proxy /dashboard/help/ "
+    "/handover/help/"
 ).split()
 OF_AN_ADMINISTRATOR = (
     "/people/ /admin/ /admin/start/ /admin/tokens/ /admin/config/queues/ /admin/desk.yaml "

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cached_property
 from statistics import median
+from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib.humanize.templatetags.humanize import intcomma
@@ -15,7 +16,7 @@ from django.utils.translation import gettext, gettext_lazy, ngettext
 
 from agents import record
 from agents.models import Spend
-from approvals.models import Choice, Decision
+from approvals.models import Choice, Decision, Proposal
 from common.newest import newest_ids
 from common.prepared import prepared
 from console import filters
@@ -26,9 +27,9 @@ from triage import figures, misses
 from triage.models import Case, Lesson, Queue
 
 # Bounds on what one page reads. A team answers fewer than these in a month.
-VERDICTS_READ, DECISIONS_READ = 1_000, 500
+VERDICTS_READ, PROPOSALS_READ = 1_000, 500
 SIGNATURES_LISTED = 6
-LESSONS = Lesson.objects.all()
+LESSONS, PROPOSALS = Lesson.objects.all(), Proposal.objects.all()
 AGES = {
     gettext_lazy("Today"): (0, 0),
     gettext_lazy("Yesterday"): (1, 1),
@@ -141,8 +142,8 @@ class Dashboard:
     @cached_property
     def approval_times(self) -> list[timedelta]:
         """From proposal to last approval, for those that got their quorum and were run."""
-        oldest_first = reversed(_approvals(self.queue.pk, self._start))
-        return list({pk: at - began for pk, began, at in oldest_first}.values())
+        latest = newest_ids(PROPOSALS, [self.queue.pk], PROPOSALS_READ, is_constant=True)
+        return [at - began for _, began, at in _last_approvals(latest, self._start)]
 
     @property
     def median_approval_time(self) -> timedelta:
@@ -192,14 +193,11 @@ def _oldest(queue_id: int) -> QuerySet[Case]:
 
 
 @prepared
-def _approvals(
-    queue_id: int, since: datetime
-) -> QuerySet[Decision, tuple[int, datetime, datetime]]:
+def _last_approvals(proposal_ids: Collection[int], since: datetime) -> QuerySet[Decision, Any]:
     approvals = Decision.objects.filter(
-        proposal__queue=queue_id, proposal__attempts__gt=0, choice=Choice.APPROVE, at__gte=since
+        proposal__among=proposal_ids, proposal__attempts__gt=0, choice=Choice.APPROVE, at__gte=since
     )
-    rows = approvals.values_list("proposal", "proposal__proposed_at", "at")
-    return rows.order_by("-pk")[:DECISIONS_READ]
+    return approvals.values_list("proposal", "proposal__proposed_at").annotate(Max("at"))
 
 
 @prepared

@@ -65,6 +65,11 @@ class Entry(QuickModel):
                 name="entry_actor",
             ),
             models.Index(
+                fields=["actor_id", "queue_id", "id"],
+                condition=models.Q(actor_id__isnull=False),
+                name="entry_actor_in_queue",
+            ),
+            models.Index(
                 fields=["proposal_id", "id"],
                 condition=models.Q(proposal_id__isnull=False),
                 name="entry_proposal",

@@ -148,5 +148,6 @@ def _verdicts(queue_id: int, since: datetime) -> QuerySet[Entry, tuple[str, int]
 @prepared
 def _told(queue_id: int, since: datetime) -> QuerySet[Entry]:
     by_people = Entry.objects.filter(queue_id=queue_id, at__gte=since, actor_id__isnull=False)
-    told = by_people.filter(event__in=TOLD).select_related("note")
-    return told.order_by("-at", "-pk")[: 3 * LISTED]
+    # They are chosen with no join, so that only their own notes are read.
+    told = by_people.filter(event__in=TOLD).order_by("-at", "-pk")[: 3 * LISTED]
+    return Entry.objects.filter(pk__in=told).select_related("note").order_by("-at", "-pk")

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from uuid import uuid4
 
 import pytest
@@ -6,13 +7,16 @@ from django.db import connection
 from agents import pipeline, working
 from agents.investigator import proposing
 from agents.models import Run
-from approvals.models import Proposal
+from approvals import execution
+from approvals.models import Decision, Proposal
 from common import statistics
 from common.text import ERASED
+from console.dashboard import Dashboard
 from tests.claude import finish
 from tests.helpers import rule
 from trail import chain
-from triage import requests, reviews
+from trail.models import Entry
+from triage import requests, reviews, rights
 from triage.models import Alert, Case
 from watchdesk import metrics
 from watchdesk.erasure import retention
@@ -20,9 +24,10 @@ from watchdesk.erasure import retention
 pytestmark = pytest.mark.by_database
 
 FAULTS = ("full", "slow", "stuck", "gone")
+GROWING = "triage_alert triage_case triage_sighting agents_run approvals_proposal".split()
 
 
-def rows_read_or_steps(job):
+def rows_read_or_steps(job, tables=GROWING):
     """SQLite counts its machine's steps, and PostgreSQL the rows that it scans."""
     if connection.vendor == "sqlite":
         steps = []
@@ -33,14 +38,18 @@ def rows_read_or_steps(job):
     with connection.cursor() as cursor:
         read = (
             "SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables "
-            "WHERE relname IN ('triage_alert', 'triage_case', 'triage_sighting', 'agents_run', "
-            "'approvals_proposal')"
+            "WHERE relname = ANY(%s)"
         )
-        cursor.execute(read)
+        cursor.execute(read, [tables])
         (before,) = cursor.fetchone()
         job()
-        cursor.execute(read)
+        cursor.execute(read, [tables])
         return int(cursor.fetchone()[0] - before)
+
+
+def copies(row, **changes):
+    values = {each.attname: getattr(row, each.attname) for each in row._meta.concrete_fields}
+    return type(row)(**values | {"id": None} | changes)
 
 
 def test_a_verdict_costs_no_more_with_ten_thousand_alerts_in_the_tables(desk):
@@ -117,10 +126,6 @@ def test_ended_runs_and_proposals_cost_the_workers_and_other_queues_nothing(desk
         connection.cursor().execute("ANALYZE")
         return {name: rows_read_or_steps(job) for name, job in jobs.items()}
 
-    def copies(row, **changes):
-        values = {each.attname: getattr(row, each.attname) for each in row._meta.concrete_fields}
-        return type(row)(**values | {"id": None} | changes)
-
     small, other = costs(), desk.alert("Link down", "db-0")
     Run.objects.bulk_create(copies(run, case_id=other.pk) for _ in range(2_000))
     Proposal.objects.bulk_create(copies(proposal, key=uuid4()) for _ in range(2_000))
@@ -129,3 +134,35 @@ def test_ended_runs_and_proposals_cost_the_workers_and_other_queues_nothing(desk
     assert {
         job: (small[job], large[job]) for job in jobs if large[job] > 1.5 * small[job] + 50
     } == {}
+
+
+def test_a_quiet_queues_pages_read_nothing_that_people_did_in_a_busy_one(desk, target):
+    desk.change_action(http={"url": target.url})
+    made = desk.propose().json()
+    for name, minutes in ("sam", 1), ("sue", 2):
+        desk.wait(minutes=minutes)
+        desk.decide(made, name)
+    execution.execute_next()
+    olga, decision = desk.browser("olga"), Decision.objects.earliest("pk")
+    (quiet,) = rights.queues_of(desk.user("olga"))
+    board = Dashboard(decision.proposal.queue, 7)
+    assert board.approval_times == [timedelta(minutes=3)]
+
+    def costs():
+        connection.cursor().execute("ANALYZE")
+        return [
+            rows_read_or_steps(lambda: Dashboard(quiet, 7).approval_times, ["approvals_decision"]),
+            rows_read_or_steps(lambda: olga.get("/trail/?who=sam"), ["trail_entry"]),
+        ]
+
+    small = costs()
+    proposals = Proposal.objects.bulk_create(
+        copies(decision.proposal, key=uuid4()) for _ in range(2_000)
+    )
+    Decision.objects.bulk_create(copies(decision, proposal_id=each.pk) for each in proposals)
+    entry = Entry.objects.filter(actor_id=decision.user_id).latest("pk")
+    others = (copies(entry, queue_id=quiet.pk, actor_id=0) for _ in range(2_000))
+    Entry.objects.bulk_create([*others, *(copies(entry) for _ in range(2_000))])
+
+    for was, large in zip(small, costs(), strict=True):
+        assert large <= 1.5 * was + 50
