@@ -84,14 +84,14 @@ def proposal(each: Proposal) -> SafeString:
     return html(t"""<a class="row" data-id="{each.pk}" href="/approvals/{each.pk}/">
   <span class="row-title">{each.effect}</span><span class="row-side">{time}</span>
   <span class="row-meta"><span class="entity">{each.action} · {each.proposer}</span></span>
-  <span class="row-side"><span class="tag {each.state}">{word(each.state)}</span></span>
+  <span class="row-side">{_state(each)}</span>
 </a>""")
 
 
 def on_a_case(proposals: Sequence[Proposal]) -> SafeString:
     by = gettext("proposed by %(proposer)s")
     return joined(
-        t"""<li><span class="tag {each.state}">{word(each.state)}</span> \
+        t"""<li>{_state(each)} \
 <a href="/approvals/{each.pk}/">{each.effect}</a>
   <span class="muted">{by % {"proposer": each.proposer}}</span>
   {each.result and html(t'<p class="why">{shorten(each.result, 300)}</p>')}</li>"""
@@ -127,6 +127,10 @@ def _severity(case: Case, *, of_request: str) -> SafeString:
     if case.is_request:
         return html(t'<span class="{of_request}">{word("request")}</span>')
     return html(t'<span class="severity s{case.severity}">{word(SEVERITIES[case.severity])}</span>')
+
+
+def _state(each: Proposal) -> SafeString:
+    return html(t'<span class="tag {each.state}">{word(each.state)}</span>')
 
 
 def _worst(worst: Severity | None) -> str:

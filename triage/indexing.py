@@ -121,10 +121,8 @@ def _with_most_changes(
     table: Table, *, above: int, only_erased: bool = False
 ) -> SearchBlock | None:
     index = grams.Index(table)
-    if (
-        len(rows := grams.changed(table._meta.db_table, index.last, only_erased=only_erased))
-        <= above
-    ):
+    rows = grams.changed(table._meta.db_table, index.last, only_erased=only_erased)
+    if len(rows) <= above:
         return None
     firsts = sorted(block.first for block in index.blocks)
     ((first, _),) = Counter(firsts[bisect_right(firsts, row) - 1] for row in rows).most_common(1)
